@@ -1,0 +1,91 @@
+"""The `likeliest` command: argument parsing and nothing else."""
+
+import argparse
+import importlib.util
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from likeliest.course import Course
+from likeliest.errors import CourseError
+
+NEEDS_NO_COURSE = {"init", "demo", "check"}
+NEEDS_NO_EXTRA = {"check"}
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="likeliest", description="A course on probability data models, and its grader."
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, target: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(target=target)
+        return sub
+
+    init = command("init", "grading.scaffold:init", "write a course folder that you own")
+    init.add_argument("folder", metavar="DIR", type=Path)
+
+    book = command("book", "site.build:book", "build the site into _build/html")
+    book.add_argument("--serve", action="store_true", help="then serve it on this machine")
+    book.add_argument("--pdf", action="store_true", help="also write the book as one PDF")
+
+    demo = command("demo", "grading.demo:demo", "grade a generated class in a scratch course")
+    demo.add_argument("folder", metavar="DIR", type=Path, nargs="?")
+    demo.add_argument("--students", metavar="N", type=positive, default=24)
+
+    new = command("new", "grading.scaffold:new", "start a private assignment that already works")
+    new.add_argument("name", metavar="NAME")
+
+    release = command("release", "grading.release:release", "make exercises/ from solutions/")
+    release.add_argument("name", metavar="NAME", nargs="?", help="default: every assignment")
+
+    check = command("check", "grading.selfcheck:check", "check your notebook from a fresh state")
+    check.add_argument("notebook", metavar="NOTEBOOK", type=Path)
+    check.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    collect = command("collect", "grading.collect:collect", "put an LMS download in submitted/")
+    collect.add_argument("name", metavar="NAME")
+    collect.add_argument("download", metavar="ZIP_OR_FOLDER", type=Path)
+
+    grade = command("grade", "grading.grade:grade", "write marks, feedback and the class report")
+    grade.add_argument("name", metavar="NAME")
+    grade.add_argument("--workers", metavar="N", type=positive, help="default: one per core")
+    grade.add_argument("--force", action="store_true", help="also redo what has not changed")
+    grade.add_argument(
+        "--unconfined", action="store_true", help="run students' code with all your rights"
+    )
+
+    export = command("export", "grading.export:export", "write the marks as a CSV file")
+    export.add_argument("name", metavar="NAME")
+    export.add_argument("--into", metavar="LMS.csv", type=Path, help="the LMS's own sheet to fill")
+    export.add_argument("--output", metavar="OUT.csv", type=Path, required=True)
+    export.add_argument(
+        "--autograded-only", action="store_true", help="do not wait for written parts"
+    )
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parser().parse_args(arguments))
+    command = options.pop("command")
+    module, function = options.pop("target").split(":")
+    try:
+        if command not in NEEDS_NO_EXTRA and importlib.util.find_spec("nbgrader") is None:
+            raise CourseError(f"`{command}` needs the teach extra: install likeliest[teach].")
+        if command not in NEEDS_NO_COURSE:
+            options["course"] = Course.containing(Path.cwd())
+        # Imported late, so that each command pays only for what it uses.
+        return getattr(importlib.import_module(f"likeliest.{module}"), function)(**options) or 0
+    except (CourseError, OSError) as error:
+        print(f"likeliest: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,62 @@
+"""Where a course's files are."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from likeliest.errors import CourseError
+
+MARKER = "nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Course:
+    """A course folder: the book's sources, the assignments and the students' work."""
+
+    root: Path
+
+    @classmethod
+    def containing(cls, folder: Path) -> "Course":
+        """The course that `folder` is, or lies inside."""
+        folder = folder.resolve()
+        for candidate in (folder, *folder.parents):
+            if (candidate / MARKER).is_file():
+                return cls(candidate)
+        raise CourseError(
+            f"{folder} is not in a course folder: there is no {MARKER} here or above. "
+            "Change to your course, or start one with `likeliest init DIR`."
+        )
+
+    @classmethod
+    def shipped(cls) -> "Course":
+        """The course as published: packed inside a wheel, or the checkout itself."""
+        package = Path(__file__).resolve().parent
+        packed = package / "shipped"
+        return cls(packed if packed.is_dir() else package.parents[1])
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def exercises(self) -> Path:
+        return self.root / "exercises"
+
+    @property
+    def submitted(self) -> Path:
+        return self.root / "submitted"
+
+    @property
+    def private(self) -> Path:
+        """The git-ignored folder for the course secret and the grader's records."""
+        return self.root / ".likeliest"
+
+    def assignments(self) -> list[str]:
+        """The names of the folders in `solutions/` that hold a notebook."""
+        return sorted({path.parent.name for path in self.solutions.glob("[!.]*/*.ipynb")})
+
+    def source(self, assignment: str) -> Path:
+        """An assignment's folder in `solutions/`."""
+        if assignment not in self.assignments():
+            known = ", ".join(self.assignments()) or "none"
+            raise CourseError(f"There is no assignment {assignment!r}. This course has: {known}.")
+        return self.solutions / assignment
