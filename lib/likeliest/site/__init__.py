@@ -1,0 +1,1 @@
+"""The book: its build, its slides, its downloads and its Sphinx directives."""

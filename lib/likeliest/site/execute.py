@@ -1,0 +1,94 @@
+"""Runs a page's code cells and `{eval}` expressions, and remembers the results."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+
+from likeliest.errors import CourseError
+from likeliest.site.files import fingerprint, write_if_changed
+
+EVAL = re.compile(r"\{eval\}`([^`]+)`")
+MINUS = re.compile(r"(?<!\w)-(?=\d)")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def captions(cell: NotebookNode) -> list[tuple[dict[str, Any], str]]:
+    """Where a cell keeps text for the reader, as (mapping, key) pairs."""
+    if cell.cell_type != "code":
+        return [(cell, "source")]
+    options = cell.metadata.get("mystnb", {})
+    places = [(options.get("figure", {}), "caption"), (options.get("image", {}), "alt")]
+    return [(holder, key) for holder, key in places if key in holder]
+
+
+def program(notebook: NotebookNode) -> Iterator[tuple[int, str]]:
+    """All that must run, in reading order, each piece with the index of its cell."""
+    for index, cell in enumerate(notebook.cells):
+        if cell.cell_type == "code":
+            yield index, cell.source
+        for holder, key in captions(cell):
+            for expression in EVAL.findall(holder[key]):
+                yield index, f"print(({expression}), end='')"
+
+
+def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[list[NotebookNode]]:
+    """The outputs of each piece of the program. An error or a warning is a `CourseError`."""
+    pieces = list(program(notebook))
+    script = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for _, code in pieces])
+    # With no folders to search, the kernel is this Python, whatever kernels the user has.
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(script, km=manager, timeout=timeout, record_timing=False)
+    lines = notebook.metadata.get("source_map")
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    environment.pop("MPLBACKEND", None)  # any backend but the kernel's own would drop the figures
+    client.extra_arguments = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+    with client.setup_kernel(cwd=str(folder), env=environment, cleanup_kc=True):
+        for position, ((index, _), cell) in enumerate(zip(pieces, script.cells, strict=True)):
+            place = f"{name}:{lines[index]}" if lines else f"{name}, cell {index + 1}"
+            try:
+                client.execute_cell(cell, position)
+            except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+                raise CourseError(f"{place}: {COLOUR.sub('', str(error)).strip()}") from None
+            if warning := "".join(out.text for out in cell.outputs if out.get("name") == "stderr"):
+                raise CourseError(f"{place}: this cell gave a warning:\n{warning.strip()}")
+    return [cell.outputs for cell in script.cells]
+
+
+def execute(
+    notebook: NotebookNode, name: str, folder: Path, cache: Path, context: str, timeout: int
+) -> None:
+    """Fill in `notebook`'s outputs and computed numbers.
+
+    `context` stands for all that the code depends on. While it and the code stay the same, the
+    results kept in the folder `cache` serve, so an edit to the prose runs nothing.
+    """
+    key = fingerprint([context, *(code for _, code in program(notebook))])
+    stored = cache / f"{key}.json"
+    if not stored.is_file():
+        results = json.dumps(run(notebook, name, folder, timeout))
+        for old in cache.glob("*"):
+            old.unlink()
+        write_if_changed(cache / "partial", results)
+        (cache / "partial").replace(stored)
+    outputs = iter(nbformat.from_dict(json.loads(stored.read_bytes())))
+
+    def value(_: re.Match[str]) -> str:
+        return MINUS.sub("−", "".join(output.get("text", "") for output in next(outputs)))
+
+    for index, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{index}"  # nbformat's ids are random, and would make every page look new
+        if cell.cell_type == "code":
+            cell.outputs = next(outputs)
+        for holder, place in captions(cell):
+            holder[place] = EVAL.sub(value, holder[place])
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
