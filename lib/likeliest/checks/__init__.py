@@ -1,0 +1,39 @@
+"""Rubrics, and the one comparison and diagnosis behind the notebook, the grader and the web page.
+
+A `Rubric` declares functions, criteria and mistakes. `evaluate` turns it into a `Key`: inputs and
+outputs, with no code. `attempt` calls a student's function on one input, and `judge` turns the
+outcomes into a `Verdict` for each criterion.
+"""
+
+from likeliest.checks.calling import Outcome, Problem, attempt, attempt_all
+from likeliest.checks.diagnosis import judge, self_check
+from likeliest.checks.key import FunctionKey, Key, Reading, evaluate
+from likeliest.checks.keyfile import key_filename, read_key, write_key
+from likeliest.checks.notebook import Checker, CheckFailed, load_checks
+from likeliest.checks.rubric import Criterion, Function, Mistake, Rubric
+from likeliest.checks.verdict import Example, Verdict
+
+__all__ = [
+    "CheckFailed",
+    "Checker",
+    "Criterion",
+    "Example",
+    "Function",
+    "FunctionKey",
+    "Key",
+    "Mistake",
+    "Outcome",
+    "Problem",
+    "Reading",
+    "Rubric",
+    "Verdict",
+    "attempt",
+    "attempt_all",
+    "evaluate",
+    "judge",
+    "key_filename",
+    "load_checks",
+    "read_key",
+    "self_check",
+    "write_key",
+]

@@ -1,0 +1,209 @@
+"""Call a student's function on one input, and record what happened."""
+
+import contextlib
+import copy
+import io
+import linecache
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import CodeType, FrameType
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from likeliest.checks.values import Unusable, Value, plain
+
+if TYPE_CHECKING:
+    from likeliest.checks.key import FunctionKey
+
+Namespace = Mapping[str, Any]
+ProblemKind = Literal["missing", "unwritten", "raised", "unusable", "off-limits", "stopped"]
+MAX_TEXT = 300
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a call gave no value. `text` completes a sentence that starts with the function's name.
+
+    "stopped" is for whoever runs the call in another process: a time limit, or a crash.
+    """
+
+    kind: ProblemKind
+    text: str
+    line: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One call: a value or a problem. Each line is a phrase that points at the student's code."""
+
+    value: Value | None = None
+    problem: Problem | None = None
+    changed: tuple[int, ...] = ()  # positions of the arguments that the call altered
+    uses: tuple[str, ...] = ()  # global names in the student's code that ran
+    return_line: str = ""
+    warning_line: str = ""
+    change_line: str = ""
+
+
+Attempts = Mapping[str, Sequence[Outcome]]  # for each criterion, one outcome per case
+
+
+def attempt_all(
+    namespace: Namespace, function: "FunctionKey", off_limits: Sequence[str]
+) -> Attempts:
+    return {
+        criterion.name: [
+            attempt(namespace, function.name, case.arguments, off_limits)
+            for case in criterion.cases
+        ]
+        for criterion in function.criteria
+    }
+
+
+def attempt(
+    namespace: Namespace, name: str, arguments: Sequence[Any], off_limits: Sequence[str] = ()
+) -> Outcome:
+    """Call `namespace[name]` on a copy of `arguments`, silently. Only an interrupt escapes."""
+    if not callable(namespace.get(name)):
+        text = "is not defined. Run the cell that defines it, and keep its name as it was given"
+        return Outcome(problem=Problem("missing", text))
+    given = copy.deepcopy(arguments)
+    outcome = _watched_call(namespace, name, given, off_limits)
+    changed = tuple(i for i, old in enumerate(arguments) if _content(old) != _content(given[i]))
+    if not changed or outcome.problem:
+        return outcome
+    # Writing to a read-only copy raises on the very line that does it.
+    refusal = _watched_call(namespace, name, _read_only(arguments), ()).problem
+    return replace(outcome, changed=changed, change_line=refusal.line if refusal else "")
+
+
+def _watched_call(
+    namespace: Namespace, name: str, arguments: Sequence[Any], off_limits: Sequence[str]
+) -> Outcome:
+    watcher = _Watcher(namespace, off_limits)
+    value, problem = None, None
+    try:
+        with watcher.watching():
+            value = plain(namespace[name](*arguments))
+    except KeyboardInterrupt:
+        raise
+    except Unusable as unusable:
+        hint = ". Is a `return` missing?" if str(unusable) == "None" else ""
+        problem = Problem("unusable", f"returned {unusable}{hint}", watcher.return_line())
+    except BaseException as error:
+        line = watcher.innermost(reversed(list(traceback.walk_tb(error.__traceback__))))
+        if isinstance(error, NotImplementedError):
+            problem = Problem(
+                "unwritten", "is not written yet: it raises NotImplementedError", line
+            )
+        else:
+            summary = traceback.format_exception_only(error)[-1].strip()
+            problem = Problem("raised", f"raised {summary[:MAX_TEXT]}", line)
+    problem = watcher.trespass or problem
+    return Outcome(
+        value=None if problem else value,
+        problem=problem,
+        uses=tuple(sorted({name for code in watcher.ran for name in code.co_names})),
+        return_line=watcher.return_line(),
+        warning_line=watcher.warning_line,
+    )
+
+
+class _Watcher:
+    """Notes which of the student's code runs, where it warns and returns, and whom it calls."""
+
+    def __init__(self, namespace: Namespace, off_limits: Sequence[str]) -> None:
+        self.namespace = namespace
+        self.off_limits = tuple(f"{module}." for module in off_limits)
+        self.ran: set[CodeType] = set()
+        self.returned: tuple[CodeType, int] | None = None
+        self.trespass: Problem | None = None
+        self.warning_line = ""
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        # nbgrader gives 0 to a test cell that writes anything to stderr.
+        with (
+            contextlib.redirect_stdout(_Discard()),
+            contextlib.redirect_stderr(_Discard()),
+            warnings.catch_warnings(action="always"),
+            np.errstate(all="warn", under="ignore"),
+        ):
+            warnings.showwarning = self._on_warning
+            previous = sys.getprofile()
+            sys.setprofile(self._on_event)
+            try:
+                yield
+            finally:
+                sys.setprofile(previous if callable(previous) else None)
+
+    def _on_event(self, frame: FrameType, event: str, _: object) -> None:
+        if frame.f_globals is self.namespace:
+            if event == "return":
+                self.ran.add(frame.f_code)
+                self.returned = frame.f_code, frame.f_lineno
+        elif event == "call" and not self.trespass:
+            module = f"{frame.f_globals.get('__name__')}."
+            if module.startswith(self.off_limits) and not _is_housekeeping(frame):
+                library = next(name for name in self.off_limits if module.startswith(name))
+                text = (
+                    f"gets its answer from `{library[:-1]}`. The task is to write the formula "
+                    "yourself, so this earns no marks; use it outside the function to compare"
+                )
+                line = self.innermost(traceback.walk_stack(frame))
+                self.trespass = Problem("off-limits", text, line)
+
+    def _on_warning(self, message: Warning | str, *_: object, **__: object) -> None:
+        if isinstance(message, RuntimeWarning) and not self.warning_line:
+            self.warning_line = self.innermost(traceback.walk_stack(sys._getframe()))
+
+    def innermost(self, frames: Iterable[tuple[FrameType, int]]) -> str:
+        """The first of `frames` that lies in one of the student's functions."""
+        for frame, number in frames:
+            if frame.f_globals is self.namespace and frame.f_code.co_name != "<module>":
+                return _quoted(frame.f_code, number)
+        return ""
+
+    def return_line(self) -> str:
+        return _quoted(*self.returned) if self.returned else ""
+
+
+class _Discard(io.TextIOBase):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def _is_housekeeping(frame: FrameType) -> bool:
+    """Importing a module, or freeing one of its objects, is not asking it for the answer."""
+    for caller, _ in traceback.walk_stack(frame):
+        if caller.f_code is _watched_call.__code__:
+            break
+        if caller.f_code.co_name in ("<module>", "__getattr__", "__del__"):
+            return True
+    return False
+
+
+def _quoted(code: CodeType, number: int) -> str:
+    source = linecache.getline(code.co_filename, number or 0).strip()[:MAX_TEXT]
+    place = f"line {number}, in {code.co_qualname.partition('.')[0]}"
+    return f"{place}: {source}" if source else place
+
+
+def _content(argument: object) -> object:
+    if isinstance(argument, np.ndarray):
+        return argument.shape, argument.dtype, argument.tobytes()
+    if isinstance(argument, list | tuple):
+        return [_content(item) for item in argument]
+    return repr(argument)
+
+
+def _read_only(arguments: Sequence[Any]) -> Sequence[Any]:
+    frozen = copy.deepcopy(arguments)
+    for argument in frozen:
+        if isinstance(argument, np.ndarray):
+            argument.flags.writeable = False
+    return frozen

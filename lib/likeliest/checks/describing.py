@@ -1,0 +1,97 @@
+"""Put a failing case into words and a small example."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from likeliest.checks.calling import Outcome
+from likeliest.checks.key import Case, FunctionKey
+from likeliest.checks.values import Array, arranged_like, parts, same_shape, wrong_entries
+from likeliest.checks.verdict import Example
+
+
+def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, str, str]:
+    """The kind of failure, a message, and the student's line, for a call that was wrong."""
+    name = f"`{function.name}`"
+    if outcome.problem:
+        text = outcome.problem.text
+        stop = "" if text.endswith((".", "?")) else "."
+        return outcome.problem.kind, f"{name} {text}{stop}", outcome.problem.line
+    assert outcome.value is not None
+    actual, expected = arranged_like(outcome.value, case.expected), parts(case.expected)
+    if len(actual) != len(expected):
+        wanted = f"{len(expected)}: {', '.join(function.returns)}" if function.returns else "one"
+        got = "one value" if len(actual) == 1 else f"{len(actual)} separate values"
+        return "shape", f"{name} returned {got}, but should return {wanted}.", outcome.return_line
+    named = list(zip(_labels(function, len(expected)), actual, expected, strict=True))
+    for label, got_part, want in named:
+        if not same_shape(got_part, want):
+            message = f"The {label} from {name} is {_shape(got_part)}, not {_shape(want)}."
+            return "shape", message, outcome.return_line
+    label, got_part, want = next(row for row in named if wrong_entries(row[1], row[2]).any())
+    index = tuple(int(i) for i in np.argwhere(wrong_entries(got_part, want))[0])
+    entry = f"Entry {list(index)} of the" if index else "The"
+    message = f"{entry} {label} from {name} is {got_part[index]:.8g}, not {want[index]:.8g}."
+    if np.isfinite(got_part[index]):
+        return "wrong", message, ""
+    message += " Look for a division by zero, an overflow, or a log or root out of range."
+    return "not-finite", message, outcome.warning_line or outcome.return_line
+
+
+def example(function: FunctionKey, case: Case, outcome: Outcome) -> Example:
+    def listed(values: Sequence[Array]) -> tuple[tuple[str, str], ...]:
+        return tuple(zip(_labels(function, len(values)), map(_shown, values), strict=True))
+
+    actual = () if outcome.value is None else arranged_like(outcome.value, case.expected)
+    return Example(
+        inputs=tuple(zip(function.parameters, map(_shown, case.arguments), strict=True)),
+        expected=listed(parts(case.expected)),
+        actual=listed(actual),
+    )
+
+
+def size(case: Case) -> int:
+    return sum(np.size(argument) for argument in case.arguments)
+
+
+def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:
+    """A digest of the outputs to about four digits; empty if a call gave no value."""
+    digest = hashlib.sha256()
+    for case, outcome in zip(cases, outcomes, strict=True):
+        if outcome.value is None:
+            return ""
+        for part in arranged_like(outcome.value, case.expected):
+            numbers = part.astype(float)
+            scale = np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1.0
+            rounded = np.nan_to_num(np.round(numbers / scale, 4), nan=2) + 0.0  # no -0.0
+            digest.update(f"{part.shape} {scale:.4g}".encode() + rounded.tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _labels(function: FunctionKey, count: int) -> Sequence[str]:
+    if count == len(function.returns):
+        return function.returns
+    return ["result"] if count == 1 else [f"value {i + 1}" for i in range(count)]
+
+
+def _shape(array: Array) -> str:
+    return f"an array of shape {array.shape}" if array.ndim else "a single number"
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"{value:.8g}" if isinstance(value, float) else repr(value)
+    # Every option is given, so that a student's own print settings do not matter.
+    cells = {"float_kind": lambda x: f"{x:.7g}" if abs(x) < 1e6 else f"{x:.13g}"}
+    text = np.array2string(
+        value,
+        separator=", ",
+        threshold=30,
+        edgeitems=2,
+        max_line_width=sys.maxsize if value.ndim > 1 else 72,
+        formatter=cells,  # type: ignore[arg-type]
+    ).replace("\n\n", "\n")
+    return f"{text}  # shape {value.shape}" if "..." in text else text

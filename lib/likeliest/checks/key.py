@@ -1,0 +1,172 @@
+"""A rubric evaluated on one set of draws: inputs and outputs, with no code."""
+
+import copy
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin
+
+import numpy as np
+
+from likeliest.checks import codec
+from likeliest.checks.calling import attempt
+from likeliest.checks.rubric import Criterion, Function, Mistake, Rubric
+from likeliest.checks.values import Value, agree, parts, plain
+
+PUBLIC_SEED = 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A section of the book. `path` is relative to the book's front page, or a whole address."""
+
+    title: str
+    path: str
+
+    def url(self, book: str) -> str:
+        return urljoin(book, self.path)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    arguments: tuple[Any, ...]
+    expected: Value
+
+
+@dataclass(frozen=True)
+class CriterionKey:
+    name: str
+    points: float
+    about: str
+    cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    """What a mistake returns on each case of one criterion; None where it returns nothing."""
+
+    criterion: str
+    outputs: tuple[Value | None, ...]
+
+
+@dataclass(frozen=True)
+class MistakeKey:
+    name: str
+    explanation: str
+    reading: Reading
+    fingerprints: tuple[Fingerprint, ...]
+    only_fails: str | None
+    blows_up: bool  # an instability that gives NaN or infinity, rather than wrong digits
+
+
+@dataclass(frozen=True)
+class FunctionKey:
+    name: str
+    parameters: tuple[str, ...]
+    returns: tuple[str, ...]
+    builds_on: tuple[str, ...]  # directly or through another, in the rubric's order
+    criteria: tuple[CriterionKey, ...]
+    mistakes: tuple[MistakeKey, ...]
+
+    @property
+    def points(self) -> float:
+        return sum(criterion.points for criterion in self.criteria)
+
+
+@dataclass(frozen=True)
+class Key:
+    """`release` identifies the rubric that the key came from; `book` is the book's address."""
+
+    functions: tuple[FunctionKey, ...]
+    off_limits: tuple[str, ...]
+    release: str = ""
+    book: str = ""
+
+    def function(self, name: str) -> FunctionKey:
+        for function in self.functions:
+            if function.name == name:
+                return function
+        known = ", ".join(function.name for function in self.functions)
+        raise ValueError(f"There are no checks for {name!r}. This assignment has: {known}.")
+
+
+def evaluate(
+    rubric: Rubric,
+    seed: int = PUBLIC_SEED,
+    find_reading: Callable[[str], Reading] = lambda section: Reading(section, section),
+) -> Key:
+    """Draw every case from `seed`, and run the references and the mistakes on them."""
+    keys: dict[str, FunctionKey] = {}
+    for function in rubric.functions:
+        criteria = tuple(_drawn(function, criterion, seed) for criterion in function.criteria)
+        below = {name for direct in function.builds_on for name in keys[direct].builds_on}
+        keys[function.name] = FunctionKey(
+            name=function.name,
+            parameters=function.parameters,
+            returns=tuple(function.returns),
+            builds_on=tuple(name for name in keys if name in below or name in function.builds_on),
+            criteria=criteria,
+            mistakes=tuple(
+                _recorded(mistake, criteria, find_reading(mistake.section))
+                for mistake in function.mistakes
+            ),
+        )
+    return Key(tuple(keys.values()), tuple(rubric.off_limits))
+
+
+def _drawn(function: Function, criterion: Criterion, seed: int) -> CriterionKey:
+    # A stream for each criterion, so that editing one leaves the others' cases as they were.
+    where = f"{function.name}-{criterion.name}"
+    rng = np.random.default_rng([seed, zlib.crc32(where.encode())])
+    cases = []
+    for drawn in criterion.draw(rng):
+        if not isinstance(drawn, tuple) or len(drawn) != len(function.parameters):
+            raise ValueError(
+                f"{where}: each case must be a tuple ({', '.join(function.parameters)},)."
+            )
+        # The round trip gives the reference exactly what students' code will get.
+        arguments = codec.loads(codec.dumps(drawn))
+        result = function.reference(*copy.deepcopy(arguments))
+        count = len(result) if isinstance(result, tuple) else 0
+        if count != len(function.returns):
+            raise ValueError(
+                f"{where}: `returns` must name each part of a result that is a tuple, and be "
+                f"left out otherwise. It has {len(function.returns)} names for {count} parts."
+            )
+        cases.append(Case(arguments, plain(result if count else np.asanyarray(result))))
+    if not cases:
+        raise ValueError(f"{where}: `draw` yields no case.")
+    return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases))
+
+
+def _recorded(mistake: Mistake, criteria: Sequence[CriterionKey], reading: Reading) -> MistakeKey:
+    exposed: list[Fingerprint] = []
+    blows_up = False
+    for criterion in criteria:
+        outputs = tuple(
+            attempt({"wrong": mistake.wrong}, "wrong", case.arguments).value
+            for case in criterion.cases
+        )
+        if criterion.name == mistake.only_fails:
+            blows_up = has_blown_up(outputs, criterion)
+        elif not all(map(agree, outputs, (case.expected for case in criterion.cases))):
+            exposed.append(Fingerprint(criterion.name, outputs))
+            if criterion is criteria[0]:
+                break  # the typical cases are enough to know it by
+    fingerprints = () if mistake.only_fails else tuple(exposed)
+    return MistakeKey(
+        mistake.name, mistake.explanation, reading, fingerprints, mistake.only_fails, blows_up
+    )
+
+
+def has_blown_up(outputs: Sequence[Value | None], criterion: CriterionKey) -> bool:
+    """Whether some output has more NaNs and infinities than the right answer has."""
+
+    def count(value: Value) -> int:
+        return sum(int(np.sum(~np.isfinite(part))) for part in parts(value))
+
+    return any(
+        output is not None and count(output) > count(case.expected)
+        for output, case in zip(outputs, criterion.cases, strict=True)
+    )

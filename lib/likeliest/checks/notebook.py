@@ -1,0 +1,82 @@
+"""`check`, as a student meets it in a notebook."""
+
+import copy
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from likeliest.checks.calling import Attempts, Namespace, attempt_all
+from likeliest.checks.diagnosis import failing_cases, self_check
+from likeliest.checks.key import CriterionKey, FunctionKey, Key
+from likeliest.checks.keyfile import key_filename, read_key
+from likeliest.checks.verdict import Verdict
+from likeliest.errors import CourseError
+
+
+class CheckFailed(AssertionError):
+    """A check did not pass. Jupyter shows the diagnosis alone, without a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Checks the functions in `namespace` against `key`."""
+
+    key: Key = field(repr=False)
+    namespace: Namespace = field(repr=False)
+
+    def __call__(self, function: str | Callable[..., Any], criterion: str | None = None) -> None:
+        """Check one criterion of a function, or all of them.
+
+        A failure raises and a pass returns None: nbgrader reads any other value as a score.
+        """
+        name = function if isinstance(function, str) else function.__name__
+        wanted = [each.name for each in self._criteria(name, criterion)]
+        verdicts = [each for each in self.verdicts(name) if each.criterion in wanted]
+        text = report(verdicts, self.key.book)
+        if not all(verdict.passed for verdict in verdicts):
+            raise CheckFailed(text)
+        print(text)
+
+    def verdicts(self, function: str) -> tuple[Verdict, ...]:
+        return self_check(self.key, function, self._run)
+
+    def failing_input(self, function: str, criterion: str | None = None) -> tuple[Any, ...]:
+        """The arguments of the smallest case that gets a wrong result, to try by hand."""
+        attempts = self._run(self.key.function(function))
+        for each in self._criteria(function, criterion):
+            if failed := failing_cases(each, attempts):
+                return copy.deepcopy(failed[0][0].arguments)
+        raise ValueError(f"`{function}` returns the right result for every such input.")
+
+    def _run(self, function: FunctionKey) -> Attempts:
+        return attempt_all(self.namespace, function, self.key.off_limits)
+
+    def _criteria(self, function: str, name: str | None) -> Sequence[CriterionKey]:
+        criteria = self.key.function(function).criteria
+        if chosen := [each for each in criteria if name in (None, each.name)]:
+            return chosen
+        known = ", ".join(each.name for each in criteria)
+        raise ValueError(f"`{function}` has no criterion {name!r}. It has: {known}.")
+
+
+def report(verdicts: Sequence[Verdict], book: str) -> str:
+    """One function's verdicts as text: a line for each, then each distinct diagnosis once."""
+    diagnoses: dict[str, str] = {}
+    for verdict in verdicts:
+        if not verdict.passed:
+            diagnoses.setdefault(verdict.mistake or verdict.kind, verdict.text(book))
+    return "\n\n".join(["\n".join(verdict.heading() for verdict in verdicts), *diagnoses.values()])
+
+
+def load_checks(assignment: str, release: str | None = None) -> Checker:
+    """The `check` function for the calling notebook, from the data file beside it."""
+    try:
+        key = read_key(Path(key_filename(assignment)), release)
+    except CourseError as error:
+        raise CheckFailed(str(error)) from None
+    return Checker(key, sys._getframe(1).f_globals)
