@@ -1,0 +1,57 @@
+"""The course's figures, in one style. `likeliest.plots.interactive` has the ones that move."""
+
+from likeliest.plots.draw import (
+    contours,
+    decision_regions,
+    density,
+    ellipse,
+    histogram,
+    images,
+    label,
+    rug,
+    scatter,
+)
+from likeliest.plots.geometry import on_grid
+from likeliest.plots.style import (
+    BLUE,
+    COLOURS,
+    FAINT,
+    GOLD,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    SHADES,
+    figure,
+    line,
+    marker,
+    use_style,
+)
+
+__all__ = [
+    "BLUE",
+    "COLOURS",
+    "FAINT",
+    "GOLD",
+    "GREEN",
+    "GREY",
+    "INK",
+    "ORANGE",
+    "PURPLE",
+    "SHADES",
+    "contours",
+    "decision_regions",
+    "density",
+    "ellipse",
+    "figure",
+    "histogram",
+    "images",
+    "label",
+    "line",
+    "marker",
+    "on_grid",
+    "rug",
+    "scatter",
+    "use_style",
+]
