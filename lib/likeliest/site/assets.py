@@ -1,12 +1,17 @@
 """The scripts, styles and fonts that the site serves itself, so that it needs no other host."""
 
 import importlib.util
+import re
 import shutil
 from pathlib import Path
+from typing import Any
 
+import jinja2
 from sphinx.application import Sphinx
+from sphinx.config import Config
 
 STATIC = Path(__file__).parent / "static"
+TEMPLATES = Path(__file__).parent / "templates"
 MATHJAX = "mathjax/tex-chtml.js"
 
 
@@ -16,15 +21,37 @@ def installed(package: str) -> Path:
     return Path(spec.origin).parent
 
 
-def own_files(app: Sphinx, suffix: str) -> list[str]:
-    """The styles or scripts directly in book/_static, which every page and deck loads."""
-    return sorted(path.name for path in Path(app.srcdir, "book/_static").glob(f"*{suffix}"))
+def own_files(folder: Path, suffix: str) -> list[str]:
+    """The styles or scripts directly in `folder`/book/_static, which every page loads."""
+    return sorted(path.name for path in (folder / "book/_static").glob(f"*{suffix}"))
+
+
+def render(template: str, **values: Any) -> str:
+    """One of the pages that stand outside the theme."""
+    loader = jinja2.FileSystemLoader(TEMPLATES)
+    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    return pages.get_template(template).render(**values)
+
+
+def without_script(html: str, name: str) -> str:
+    return re.sub(rf"<script [^>]*{re.escape(name)}[^>]*></script>", "", html)
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    config.templates_path = [*config.templates_path, str(TEMPLATES)]
+    config.mathjax_path = MATHJAX
+    mathjax = config.mathjax3_config or {}
+    mathjax.setdefault("options", {})["enableMenu"] = False  # its items fetch from other hosts
+    # Left to itself, MathJax prints an unknown command in red. Tests can find an error.
+    mathjax.setdefault("tex", {})["packages"] = {"[-]": ["noundefined"]}
+    config.mathjax3_config = mathjax
 
 
 def add_assets(app: Sphinx) -> None:
-    for sheet in own_files(app, ".css"):
+    app.builder.templates.environment.filters["without_script"] = without_script  # type: ignore[attr-defined]
+    for sheet in own_files(app.srcdir, ".css"):
         app.add_css_file(sheet, priority=900)
-    for script in own_files(app, ".js"):
+    for script in own_files(app.srcdir, ".js"):
         app.add_js_file(script, loading_method="defer")
 
     static = Path(app.outdir, "_static")
@@ -32,12 +59,19 @@ def add_assets(app: Sphinx) -> None:
     for part in ("input/tex/extensions", "output/chtml/fonts/woff-v2"):
         shutil.copytree(mathjax / part, static / "mathjax" / part, dirs_exist_ok=True)
     shutil.copy(mathjax / "tex-chtml.js", static / MATHJAX)
-    reveal = installed("sphinx_revealjs") / "_static/revealjs/dist"
-    (static / "deck").mkdir(exist_ok=True)
-    for file in (
-        reveal / "reveal.js",
-        reveal / "reveal.css",
-        STATIC / "deck.js",
-        STATIC / "deck.css",
-    ):
-        shutil.copy(file, static / "deck")
+    shutil.copytree(STATIC, static, dirs_exist_ok=True)
+    for name in ("reveal.js", "reveal.css"):
+        shutil.copy(installed("sphinx_revealjs") / "_static/revealjs/dist" / name, static)
+
+
+def remove_unused(app: Sphinx, error: Exception | None) -> None:
+    """Sphinx never deletes, so a download that a page no longer offers would stay published."""
+    used = {
+        "_downloads": {Path(name) for _, name in app.env.dlfiles.values()},
+        "_images": {Path(name) for _, name in app.env.images.values()},
+    }
+    for folder, names in used.items():
+        top = Path(app.outdir, folder)
+        for path in list(top.rglob("*")):
+            if path.is_file() and path.relative_to(top) not in names:
+                path.unlink()

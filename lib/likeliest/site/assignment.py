@@ -9,11 +9,36 @@ from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective
 
 from likeliest.course import Course
-from likeliest.site.files import visible_files, write_if_changed
+from likeliest.errors import CourseError
+from likeliest.files import write_if_changed
+from likeliest.site.privacy import released_files
+
+
+def zipped(course: Course, files: list[Path]) -> bytes:
+    """The same files always give the same bytes: `ZipInfo` has a fixed date."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for file in files:
+            entry = zipfile.ZipInfo(file.relative_to("exercises").as_posix())
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, (course.root / file).read_bytes(), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
 
 
 class Assignment(SphinxDirective):
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
-        return [nodes.paragraph(text=f"Download {self.arguments[0]}.zip")]
+        name, course = self.arguments[0], Course(Path(self.config.likeliest_course))
+        try:
+            files = released_files(course, name)
+        except CourseError as error:
+            raise self.error(str(error)) from None
+        target = f".assignments/{name}.zip"
+        write_if_changed(self.env.srcdir / target, zipped(course, files))
+        link = addnodes.download_reference(
+            "", "", nodes.Text(f"Download {name}.zip"), reftarget=f"/{target}", refexplicit=True
+        )
+        names = ", ".join(file.name for file in files)
+        listing = nodes.inline(text=f" It unpacks to one folder, which holds {names}.")
+        return [nodes.paragraph("", "", link, listing, classes=["assignment-download"])]

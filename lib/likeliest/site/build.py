@@ -1,6 +1,7 @@
 """`likeliest book`: the site, from the course's sources."""
 
 import io
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
 from jupyter_book.config import get_final_config
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
@@ -17,30 +19,53 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.site.files import fingerprint, write_if_changed
-from likeliest.site.stage import public_files, software, stage
+from likeliest.files import fingerprint, visible_files, write_if_changed
+from likeliest.site.assets import render
+from likeliest.site.privacy import RULE
+from likeliest.site.serve import server
+from likeliest.site.stage import stage
 
+PORT = 8000
+BIBLIOGRAPHY = "book/bibliography"
 UNRESOLVED = re.compile(r"\[(myst\.xref_missing|ref\.\w+)\]$")
 UNUSED_EXTENSIONS = {"sphinx_thebe", "sphinx_comments"}  # both load scripts from other hosts
 
 
 def book(course: Course, serve: bool = False, pdf: bool = False) -> None:
+    print("Building the book...", flush=True)
     site = build(course, course.root / "_build")
-    print(f"The book is at {(site / 'index.html').as_uri()}")
+    print(f"The book is at {(site / 'index.html').as_uri()}", flush=True)
+    if pdf:
+        from likeliest.site.pdf import write_pdf  # Playwright takes a while to load
+
+        output = site.parent / "book.pdf"
+        write_pdf(site, *contents(course), settings(course), output)
+        print(f"The PDF is at {output.as_uri()}", flush=True)
+    if serve:
+        with server(site, PORT) as running:
+            print(f"Serving it at {running.url} (Ctrl+C stops)", flush=True)
+            running.serve_forever()
 
 
-def contents(course: Course) -> list[str]:
-    """The pages that _toc.yml lists, in reading order."""
+def contents(course: Course) -> tuple[list[str], dict[str, str]]:
+    """The pages of _toc.yml in reading order, and the title of each part by its first page."""
     try:
-        site_map = parse_toc_yaml(course.root / "_toc.yml")
-    except (MalformedError, yaml.YAMLError) as error:
+        site_map = parse_toc_yaml(course.root / "_toc.yml", encoding="utf-8-sig")
+    except (MalformedError, yaml.YAMLError, ValueError, TypeError) as error:
         raise CourseError(f"_toc.yml cannot be read: {error}") from None
+    if site_map.globs():
+        raise CourseError(
+            "_toc.yml has a `glob`. List each page, so that none is published by chance."
+        )
 
-    def below(page: str) -> list[str]:
-        children = site_map[page].child_files()
-        return [re.sub(r"\.(md|ipynb)$", "", page), *(p for c in children for p in below(c))]
+    def name(file: str) -> str:
+        return re.sub(r"\.(md|ipynb)$", "", file)
 
-    return below(site_map.root.docname)
+    def below(file: str) -> list[str]:
+        return [name(file), *(p for child in site_map[file].child_files() for p in below(child))]
+
+    parts = [part for part in site_map.root.subtrees if part.caption and part.files()]
+    return below(site_map.root.docname), {name(p.files()[0]): p.caption for p in parts}
 
 
 def settings(course: Course) -> dict[str, Any]:
@@ -51,11 +76,16 @@ def settings(course: Course) -> dict[str, Any]:
             cli_config={"latex_individualpages": False},
             validate=False,
         )
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
         raise CourseError(f"_config.yml cannot be read: {error}") from None
     config["extensions"] = [name for name in config["extensions"] if name not in UNUSED_EXTENSIONS]
     config.pop("comments_config", None)
-    return config | {"nb_execution_mode": "off", "show_warning_types": True}
+    return config | {
+        "likeliest_course": str(course.root),
+        "nb_execution_mode": "off",  # staging has run the code
+        "external_toc_exclude_missing": True,
+        "show_warning_types": True,
+    }
 
 
 def build(course: Course, folder: Path, only: Sequence[str] = ()) -> Path:
@@ -64,47 +94,60 @@ def build(course: Course, folder: Path, only: Sequence[str] = ()) -> Path:
     With `only`, just those pages are built, and references that lead out of them are not faults.
     """
     folder = folder.resolve()
-    source, site, state = folder / "source", folder / "html", folder / "state"
-    config = settings(course)
-    config["likeliest_course"] = str(course.root)
-    pages, toc = contents(course), course.root / "_toc.yml"
-    if only:
-        pages, toc = list(dict.fromkeys([*only, "book/bibliography"])), folder / "toc.yml"
-        chapters = [{"file": page} for page in pages[:-1]]
-        outline = {"format": "jb-book", "root": pages[-1], "options": {"numbered": 2}}
-        write_if_changed(toc, yaml.safe_dump(outline | {"chapters": chapters}))
-    config["external_toc_path"] = toc.as_posix()
-    stage(course, pages, source, folder / "executed", config["nb_execution_timeout"])
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if only:
+            pages, toc = list(dict.fromkeys([BIBLIOGRAPHY, *only])), folder / "toc.yml"
+            outline = {"format": "jb-book", "root": BIBLIOGRAPHY, "options": {"numbered": 2}}
+            chapters = [{"file": page} for page in pages[1:]]
+            write_if_changed(
+                toc,
+                yaml.safe_dump(
+                    outline | {"chapters": chapters} if chapters else {"root": BIBLIOGRAPHY}
+                ),
+            )
+        else:
+            pages, toc = contents(course)[0], course.root / "_toc.yml"
+        config = settings(course) | {"external_toc_path": toc.resolve().as_posix()}
+        timeout = config["nb_execution_timeout"]
+        staged = stage(course, pages, folder / "source", folder / "executed", timeout)
+        released = [file.read_bytes() for file in visible_files(course.exercises)]
 
-    # Sphinx follows edits to pages. After any other change, or a failure, it starts afresh.
-    shape = fingerprint(
-        [software(), repr(config), toc.read_bytes(), *map(str, public_files(course))]
-    )
-    stamp = state / shape
-    if not stamp.exists() or not site.exists():
-        for stale in (state, site):
-            shutil.rmtree(stale, ignore_errors=True)
-    stamp.unlink(missing_ok=True)
-    warnings = run_sphinx(config, source, site, state)
-    warnings = [re.sub(r"\.ipynb(?=:\d)", ".md", line) for line in warnings]
-    if only:
-        for line in filter(UNRESOLVED.search, warnings):
-            print(f"Not among these pages: {line.replace('WARNING: ', '')}")
-        warnings = [line for line in warnings if not UNRESOLVED.search(line)]
-    if warnings:
-        raise CourseError("The book has faults.\n\n" + "\n".join(warnings))
-    redirect = f'<!doctype html><meta http-equiv="refresh" content="0; url={pages[0]}.html">\n'
-    write_if_changed(site / "index.html", redirect)
-    stamp.touch()
+        # Sphinx follows edits to pages. After any other change, or a failure, it starts afresh.
+        site = folder / "html"
+        stamp = folder / "state" / fingerprint([staged, repr(config), toc.read_bytes(), *released])
+        if not (stamp.exists() and (site / "index.html").exists()):
+            for stale in (stamp.parent, site, folder / "jupyter_execute"):
+                shutil.rmtree(stale, ignore_errors=True)
+        stamp.unlink(missing_ok=True)
+        report(run_sphinx(config, folder), partial=bool(only))
+        write_if_changed(site / "index.html", render("index.html", page=pages[0], config=config))
+        stamp.touch()
     return site
 
 
-def run_sphinx(config: dict[str, Any], source: Path, site: Path, state: Path) -> list[str]:
+def run_sphinx(config: dict[str, Any], folder: Path) -> list[str]:
     """Run Sphinx, and return the lines of its warnings."""
-    log = io.StringIO()
+    source, log = folder / "source", io.StringIO()
     try:
         with patch_docutils(None), docutils_namespace():
-            Sphinx(source, None, site, state, "html", config, status=None, warning=log).build()
+            Sphinx(
+                source, None, folder / "html", folder / "state", "html", config, None, log
+            ).build()
     except SphinxError as error:
-        log.write(str(error))
-    return strip_escape_sequences(log.getvalue()).replace(f"{source}/", "").splitlines()
+        log.write(str(error.__cause__ if isinstance(error.__cause__, CourseError) else error))
+    text = strip_escape_sequences(log.getvalue()).replace(f"{source}{os.sep}", "")
+    return re.sub(r"\.ipynb(?=:)", ".md", text).splitlines()
+
+
+def report(warnings: list[str], partial: bool) -> None:
+    faults = []
+    for line in warnings:
+        if re.search(r"\.\./(solutions|exercises|submitted|autograded|feedback)/", line):
+            faults.append(f"{line}\n{RULE}")
+        elif partial and UNRESOLVED.search(line):
+            print(f"Not among these pages: {line.replace('WARNING: ', '')}")
+        else:
+            faults.append(line)
+    if faults:
+        raise CourseError("The book was not built.\n\n" + "\n".join(faults))

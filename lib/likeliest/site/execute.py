@@ -15,7 +15,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from likeliest.errors import CourseError
-from likeliest.site.files import fingerprint, write_if_changed
+from likeliest.files import fingerprint, write_if_changed
 
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 MINUS = re.compile(r"(?<!\w)-(?=\d)")

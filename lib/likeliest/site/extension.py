@@ -1,34 +1,47 @@
 """The Sphinx extension that _config.yml names."""
 
-import importlib.util
-
 from sphinx.application import Sphinx
-from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 
-from likeliest.site.assets import MATHJAX, add_assets
+from likeliest.site import assets
 from likeliest.site.assignment import Assignment
-from likeliest.site.lecture import finish_page
 from likeliest.site.marks import read_marks
+from likeliest.site.notebook import number_cells
+from likeliest.site.page import finish_page
+from likeliest.site.privacy import refuse_outside_files
 
 
-def configure(app: Sphinx, config: Config) -> None:
-    config.mathjax_path = MATHJAX
-    mathjax = config.mathjax3_config or {}
-    mathjax.setdefault("options", {})["enableMenu"] = False  # its items fetch from other hosts
-    # Left to itself, MathJax shows an unknown command in red. This makes it an error that tests see.
-    mathjax.setdefault("tex", {})["packages"] = {"[-]": ["noundefined"]}
-    config.mathjax3_config = mathjax
+def pages_with_stale_references(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """All pages, if a title, a label or a number has changed or gone since the last build.
+
+    Sphinx would rewrite only the edited page, and leave others pointing at what was there.
+    """
+    labels = env.domaindata["std"]
+    facts = {
+        *((page, title.astext()) for page, title in env.titles.items()),
+        *labels["labels"].items(),
+        *labels["anonlabels"].items(),
+        *env.domaindata["math"]["objects"].items(),
+        *((page, slug) for page, data in env.metadata.items() for slug in data.get("myst_slugs", ())),
+        *((page, name, number) for page, kinds in env.toc_fignumbers.items()
+          for numbers in kinds.values() for name, number in numbers.items()),
+    }  # fmt: skip
+    before = getattr(env, "likeliest_facts", set())
+    env.likeliest_facts = facts  # type: ignore[attr-defined]
+    return sorted(env.found_docs) if before - facts else []
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.setup_extension("sphinx.ext.mathjax")
-    app.setup_extension("likeliest.site.practice")
-    if importlib.util.find_spec("likeliest.site.interactive"):
-        app.setup_extension("likeliest.site.interactive")
-    app.add_config_value("likeliest_course", "", "env")
+    for name in ("sphinx.ext.mathjax", "likeliest.site.interactive", "likeliest.site.practice"):
+        app.setup_extension(name)
+    app.add_config_value("likeliest_course", str(app.srcdir), "env")
     app.add_directive("assignment", Assignment)
-    app.connect("config-inited", configure)
-    app.connect("builder-inited", add_assets)
+    app.connect("config-inited", assets.configure)
+    app.connect("builder-inited", assets.add_assets)
     app.connect("doctree-read", read_marks, priority=100)
+    app.connect("doctree-read", number_cells)
+    app.connect("env-updated", refuse_outside_files)
+    app.connect("env-get-updated", pages_with_stale_references, priority=900)
     app.connect("html-page-context", finish_page)
+    app.connect("build-finished", assets.remove_unused)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

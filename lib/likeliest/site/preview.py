@@ -1,4 +1,4 @@
-"""`python -m likeliest.site.preview PAGE...`: builds a few pages, whatever state the rest are in."""
+"""`python -m likeliest.site.preview PAGE...`: builds just a few pages of the book."""
 
 import argparse
 import sys
@@ -8,7 +8,8 @@ from pathlib import Path
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.site.build import build
-from likeliest.site.stage import PAGE_SUFFIXES, public_files
+from likeliest.site.privacy import public_files
+from likeliest.site.stage import PAGE_SUFFIXES
 
 
 def find_pages(course: Course, names: Sequence[str]) -> list[str]:

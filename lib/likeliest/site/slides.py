@@ -1,13 +1,19 @@
 """A lecture's deck, put together from the marked blocks of its finished page."""
 
 import copy
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from bs4 import BeautifulSoup, Tag
+from docutils.nodes import make_id
+from sphinx.application import Sphinx
+
+from likeliest.site.assets import MATHJAX, render
 
 LONGEST_PARAGRAPH = 45  # words
-NOT_ON_SLIDES = ".slide-marks, .headerlink, .eqno, .cell > details, .caption-number"
+NOT_ON_SLIDES = ".slide-marks, .headerlink, .eqno, .cell > details, figure .caption-number"
 
 
 @dataclass(eq=False)
@@ -28,9 +34,8 @@ def block_from(original: Tag, reveal: str) -> Block:
     block = copy.copy(original)
     for extra in block.select(NOT_ON_SLIDES):
         extra.extract()
-    for tag in [block, *block.select("details, .dropdown")]:
-        if tag.name == "details":
-            tag["open"] = ""
+    for fold in [block] if block.name == "details" else block.select("details"):
+        fold["open"] = ""
     is_figure = block.name == "figure" or block.select_one("figure, img") is not None
     return Block(str(block), reveal, is_figure)
 
@@ -60,7 +65,8 @@ def collect_slides(page: BeautifulSoup, warn: Callable[[str], None]) -> list[Sli
         elif not slides:
             warn(f"`% {kind}` comes before the first `% slide: Title`")
         elif kind == "recall":
-            if target := page.find(id=[text, f"equation-{text}"]):
+            label = make_id(text) or "none"
+            if target := page.select_one(f"figure#{label}, #equation-{label}, .proof#{label}"):
                 slides[-1].blocks.append(block_from(target, "show"))
             else:
                 warn(f"{where}, {text} is not the label of a figure or equation of this page")
@@ -76,3 +82,26 @@ def collect_slides(page: BeautifulSoup, warn: Callable[[str], None]) -> list[Sli
         else:
             slides[-1].blocks.append(block_from(block, kind))
     return slides
+
+
+def deck(app: Sphinx, name: str, page: BeautifulSoup, slides: list[Slide]) -> str:
+    """The deck of the page called `name`, to be saved beside it."""
+    assert page.h1 is not None
+    heading = copy.copy(page.h1)
+    for extra in heading.select(".headerlink, .section-number"):
+        extra.extract()
+    lecture = f"{PurePosixPath(name).name}.html"
+    html = render(
+        "deck.html",
+        title=heading.decode_contents(),
+        course=app.config.html_title,
+        number=".".join(map(str, app.env.toc_secnumbers.get(name, {}).get("", ()))),
+        page=lecture,
+        root="../" * name.count("/"),
+        logo=PurePosixPath(app.config.html_logo or "").name,
+        slides=slides,
+        mathjax=app.config.mathjax3_config,
+        styles=["reveal.css", "pygments.css", "figures.css", "deck.css"],
+        scripts=[MATHJAX, "reveal.js", "figures.js", "deck.js"],
+    )
+    return re.sub(r'(<a [^>]*href=")#', rf"\g<1>{lecture}#", html)

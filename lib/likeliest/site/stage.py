@@ -6,7 +6,7 @@ Sphinx publishes any file that a page links to, so it is shown this copy and not
 import importlib.metadata
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,11 +20,12 @@ from myst_nb.core.read import (
 import likeliest
 from likeliest.course import Course
 from likeliest.errors import CourseError
+from likeliest.files import fingerprint, visible_files, write_if_changed
 from likeliest.site.execute import execute
-from likeliest.site.files import fingerprint, visible_files, write_if_changed
+from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, public_files
 
-PUBLIC_FOLDERS = ("book", "lectures")
 PAGE_SUFFIXES = (".md", ".ipynb")
+NOT_DATA = (*PAGE_SUFFIXES, ".bib", ".css", ".js")
 
 
 def software() -> str:
@@ -34,23 +35,10 @@ def software() -> str:
     return fingerprint([sys.version, *versions, *map(Path.read_bytes, visible_files(package))])
 
 
-def public_files(course: Course) -> list[Path]:
-    """The files of book/ and lectures/, relative to the course."""
-    root = course.root.resolve()
-    files = [path for folder in PUBLIC_FOLDERS for path in visible_files(root / folder)]
-    for path in files:
-        if not any(path.resolve().is_relative_to(root / folder) for folder in PUBLIC_FOLDERS):
-            raise CourseError(
-                f"{path.relative_to(root)} is a link to {path.resolve()}. Only what is in book/ "
-                "and lectures/ may be published: copy the file there if it is public."
-            )
-    return [path.relative_to(root) for path in files]
-
-
 def page_file(course: Course, page: str) -> Path:
     """The source of a page that _toc.yml names, relative to the course."""
     if Path(os.path.normpath(page)).parts[0] not in PUBLIC_FOLDERS:
-        raise CourseError(f"_toc.yml lists {page}, but pages must be in book/ or lectures/.")
+        raise CourseError(f"_toc.yml lists {page}. {RULE}")
     for suffix in PAGE_SUFFIXES:
         if (course.root / f"{page}{suffix}").is_file():
             return Path(f"{page}{suffix}")
@@ -72,22 +60,34 @@ def read_page(course: Course, file: Path) -> str | nbformat.NotebookNode:
     return text
 
 
-def stage(course: Course, pages: Sequence[str], into: Path, cache: Path, timeout: int) -> None:
-    """Make `into` hold `pages`, executed, and the other public files, and nothing else."""
+def stage(course: Course, pages: Sequence[str], into: Path, cache: Path, timeout: int) -> str:
+    """Make `into` hold `pages`, executed, and the other public files, and nothing else.
+
+    Returns a fingerprint of the software and of those other files.
+    """
     sources = [page_file(course, page) for page in pages]
-    assets = [file for file in public_files(course) if file.suffix not in PAGE_SUFFIXES]
+    assets = [
+        file
+        for file in public_files(course)
+        if file.suffix not in PAGE_SUFFIXES or file.with_suffix("").as_posix() not in pages
+    ]
     contents = {file: (course.root / file).read_bytes() for file in assets}
     for file, content in contents.items():
         write_if_changed(into / file, content)
-    # A cell may read any file beside it, so each of them counts towards what it depends on.
-    data = [file for file in assets if file.suffix != ".bib"]
-    context = fingerprint([software(), *map(str, data), *(contents[file] for file in data)])
+
+    installed = software()
+
+    def context(files: Iterable[Path]) -> str:
+        return fingerprint([installed, *(p for f in files for p in (str(f), contents[f]))])
+
+    # A cell may read any data file, so its results last only while those stay the same.
+    data = context(file for file in assets if file.suffix not in NOT_DATA)
 
     def prepare(file: Path) -> Path:
         page = read_page(course, file)
         if not isinstance(page, str):
             (into / file.parent).mkdir(parents=True, exist_ok=True)
-            execute(page, file.as_posix(), into / file.parent, cache / file, context, timeout)
+            execute(page, file.as_posix(), into / file.parent, cache / file, data, timeout)
             file, page = file.with_suffix(".ipynb"), nbformat.writes(page)
         write_if_changed(into / file, page)
         return file
@@ -97,6 +97,7 @@ def stage(course: Course, pages: Sequence[str], into: Path, cache: Path, timeout
     if faults := [str(fault) for job in jobs if isinstance(fault := job.exception(), CourseError)]:
         raise CourseError("The book was not built.\n\n" + "\n\n".join(faults))
     wanted = {*assets, *(job.result() for job in jobs)}
-    for path in visible_files(into):
+    for path in visible_files(into):  # what the course no longer has, and what cells wrote
         if path.relative_to(into) not in wanted:
             path.unlink()
+    return context(file for file in assets if file.suffix not in PAGE_SUFFIXES)

@@ -1,7 +1,9 @@
 // Starts a deck. The rows of a formula exist only once MathJax has typeset it, so this waits.
 
 function lines(block) {
-  const parts = block.querySelector("mjx-itable, ul, ol, tbody");
+  let parts = block.querySelector("mjx-itable, ul, ol, tbody");
+  // Sphinx wraps a formula of several lines in a table of one row.
+  if (parts?.children.length === 1) parts = parts.querySelector("mjx-itable") ?? parts;
   return parts ? [...parts.children] : [block];
 }
 
@@ -20,12 +22,26 @@ function numberSteps(slide) {
   }
 }
 
+// Fonts differ between machines, so a slide that is a little too full sets its text smaller.
+function fit(slide) {
+  const body = slide.querySelector(".body");
+  const spills = (box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
+  const tooFull = () => [body, ...body.querySelectorAll(".pictures, pre")].some(spills);
+  for (let percent = 95; body && percent >= 70 && tooFull(); percent -= 5) {
+    slide.style.setProperty("--fit", percent / 100);
+  }
+}
+
 // A figure's own controls keep their arrow keys and their swipes.
 const CONTROLS = "input, select, textarea, figure [tabindex]";
 
 addEventListener("load", async () => {
   await MathJax.startup.promise;
-  document.querySelectorAll(".slides > section").forEach(numberSteps);
+  await document.fonts.ready;
+  for (const slide of document.querySelectorAll(".slides > section")) {
+    numberSteps(slide);
+    fit(slide);
+  }
   document.querySelectorAll(CONTROLS).forEach((control) => (control.dataset.preventSwipe = ""));
   await Reveal.initialize({
     width: 1280,

@@ -1,0 +1,60 @@
+"""The last step for each page: folds its solutions, and writes its deck and its notebook."""
+
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import nbformat
+from bs4 import BeautifulSoup, Tag
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util import logging
+
+from likeliest.site.notebook import plain_notebook
+from likeliest.site.slides import collect_slides, deck
+
+logger = logging.getLogger(__name__)
+
+
+def fold(box: Tag) -> None:
+    """Make a `dropdown` box a `<details>`, which opens by keyboard and with no script."""
+    title = box.select_one(".admonition-title")
+    assert title is not None
+    box.name, title.name = "details", "summary"
+    box["class"] = " ".join(name for name in box["class"] if name != "dropdown")
+    for link in title.select("a"):
+        link.unwrap()
+
+
+def finish_page(
+    app: Sphinx, name: str, template: str, context: dict[str, Any], tree: nodes.document | None
+) -> None:
+    if tree is None:
+        return
+    page = BeautifulSoup(context["body"], "html.parser")
+    for box in page.select(".admonition.dropdown"):
+        fold(box)
+    slides = collect_slides(page, lambda fault: logger.warning(fault, location=name))
+    for marks in page.select(".slide-marks"):
+        marks.extract()
+
+    links = page.new_tag("p", attrs={"class": "page-links"})
+
+    def offer(label: str, suffix: str, content: str | None, **attributes: str) -> None:
+        file = Path(app.outdir, name + suffix)
+        file.unlink(missing_ok=True)
+        if content:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(content, encoding="utf-8")
+            links.append(page.new_tag("a", href=file.name, string=label, attrs=attributes))
+
+    if page.h1:
+        source, notebook = Path(app.env.doc2path(name)), None
+        if source.suffix == ".ipynb" and PurePosixPath(name).parts[0] == "lectures":
+            base = app.config.html_baseurl
+            address = f"{base.rstrip('/')}/{name}.html" if base else None
+            notebook = nbformat.writes(plain_notebook(page, nbformat.read(source, 4), address))
+        offer("Slides", ".slides.html", deck(app, name, page, slides) if slides else None)
+        offer("Notebook", ".ipynb", notebook, download="")
+        if links.contents:
+            page.h1.insert_after(links)
+    context["body"] = str(page)

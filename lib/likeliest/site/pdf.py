@@ -1,0 +1,115 @@
+"""The whole book as one PDF: the built pages, joined and printed by Chromium."""
+
+import io
+import posixpath
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+
+from bs4 import BeautifulSoup, Tag
+from docutils.nodes import make_id
+from playwright.sync_api import Browser, Error, Playwright, sync_playwright
+from pypdf import PdfReader
+
+from likeliest.errors import CourseError
+from likeliest.site.assets import MATHJAX, STATIC, render
+
+NOT_PRINTED = ".headerlink, .page-links, .practice, .cell > details, .toctree-wrapper, script"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the contents."""
+
+    level: str
+    html: str
+    anchor: str
+
+
+def anchor(page: str, name: str = "") -> str:
+    """Ids are unique only within a page, so in the joined book they carry its name."""
+    return f"{make_id(page)}--{name}"
+
+
+def chapter(site: Path, page: str, pages: Sequence[str], baseurl: str) -> Tag:
+    """The article of `page`, unfolded, with links that work in the joined book."""
+    html = (site / f"{page}.html").read_text(encoding="utf-8")
+    article = BeautifulSoup(html, "html.parser").select_one("article.bd-article")
+    assert article is not None
+    for extra in article.select(NOT_PRINTED):
+        extra.extract()
+    for fold in article.select("details"):
+        fold["open"] = ""
+    for tag in article.select("[id]"):
+        tag["id"] = anchor(page, str(tag["id"]))
+    article["id"] = anchor(page)
+    for image in article.select("img[src]"):
+        image["src"] = urljoin((site / page).as_uri(), str(image["src"]))
+    for link in article.select("a[href]"):
+        if urlsplit(str(link["href"])).scheme:
+            continue
+        target = urlsplit(urljoin(f"{page}.html", str(link["href"])))
+        if (other := target.path.removesuffix(".html")) in pages:
+            link["href"] = "#" + anchor(other, unquote(target.fragment))
+        elif baseurl:
+            link["href"] = posixpath.join(baseurl, target.geturl())
+        else:
+            link.unwrap()
+    return article
+
+
+def entries(page: str, article: Tag) -> Iterator[Entry]:
+    if article.h1:
+        yield Entry("chapter", article.h1.decode_contents(), anchor(page))
+    for heading in article.select("section > h2:has(.section-number)"):
+        assert heading.parent is not None
+        yield Entry("section", heading.decode_contents(), str(heading.parent["id"]))
+
+
+def launch(playwright: Playwright) -> Browser:
+    found = [{"executable_path": path} for path in map(shutil.which, BROWSERS) if path]
+    choices: list[dict[str, Any]] = [*found, {"channel": "chrome"}, {"channel": "msedge"}, {}]
+    for choice in choices:
+        with suppress(Error):
+            return playwright.chromium.launch(**choice)
+    raise CourseError(
+        "The PDF needs Chromium, Chrome or Edge. Install one, or run `playwright install chromium`."
+    )
+
+
+def write_pdf(
+    site: Path, pages: Sequence[str], parts: dict[str, str], config: dict[str, Any], output: Path
+) -> None:
+    """Print `pages` of the built `site`. `parts` has the title of each part, by its first page."""
+    chapters = {page: chapter(site, page, pages, config["html_baseurl"]) for page in pages}
+    joined = output.with_suffix(".html")
+    html = render(
+        "print.html",
+        config=config,
+        logo=posixpath.basename(config["html_logo"]),
+        static=(site / "_static").as_uri(),
+        style=(STATIC / "print.css").as_uri(),
+        mathjax=MATHJAX,
+        contents=[(parts.get(page), list(entries(page, chapters[page]))) for page in pages],
+        chapters=[str(article) for article in chapters.values()],
+    )
+    joined.write_text(html, encoding="utf-8")
+    with sync_playwright() as playwright:
+        tab = launch(playwright).new_page()
+        tab.goto(joined.as_uri(), timeout=0)
+        tab.evaluate("prepare()")
+        options: dict[str, Any] = {"prefer_css_page_size": True, "print_background": True}
+        # Chromium cannot refer to the page that a heading is on, so a first printing finds out.
+        draft = PdfReader(io.BytesIO(tab.pdf(**options)))
+        numbers = {
+            name.lstrip("/"): (draft.get_destination_page_number(place) or 0) + 1
+            for name, place in draft.named_destinations.items()
+        }
+        tab.evaluate("numbers => numberContents(numbers)", numbers)
+        output.write_bytes(tab.pdf(**options, outline=True, tagged=True))
+    joined.unlink()

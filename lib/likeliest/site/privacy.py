@@ -1,0 +1,77 @@
+"""What may be published: the files of book/ and lectures/, and the released assignments."""
+
+import site
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import visible_files
+
+PUBLIC_FOLDERS = ("book", "lectures")
+RULE = "Only what is in book/ and lectures/ is published."
+SOFTWARE = [
+    Path(folder).resolve()
+    for folder in (Path(__file__).parents[1], *site.getsitepackages(), site.getusersitepackages())
+]
+SHIPPED_SOLUTIONS = Course.shipped().solutions
+ANSWER_MARKS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
+
+
+def secrets(course: Course) -> dict[bytes, Path]:
+    """The rubrics and the notebooks with model answers, by their content."""
+    files = [*course.solutions.glob("*/rubric.py"), *course.solutions.glob("*/*.ipynb")]
+    return {file.read_bytes(): file.relative_to(course.root) for file in files}
+
+
+def files_within(course: Course, *folders: str) -> list[Path]:
+    """The files of `folders`, relative to the course, unless one links out or copies a secret."""
+    root, private = course.root.resolve(), secrets(course)
+    files = [path for folder in folders for path in visible_files(root / folder)]
+    for path in files:
+        name = path.relative_to(root).as_posix()
+        if not any(path.resolve().is_relative_to(root / folder) for folder in folders):
+            raise CourseError(
+                f"{name} is a link to {path.resolve()}. If that is public, put a copy there."
+            )
+        if original := private.get(path.read_bytes()):
+            raise CourseError(f"{name} is a copy of {original.as_posix()}. Remove it.")
+    return [path.relative_to(root) for path in files]
+
+
+def public_files(course: Course) -> list[Path]:
+    return files_within(course, *PUBLIC_FOLDERS)
+
+
+def released_files(course: Course, assignment: str) -> list[Path]:
+    """The files of exercises/`assignment`, relative to the course."""
+    if assignment not in {folder.name for folder in course.exercises.glob("*/")}:
+        raise CourseError(f"There is no exercises/{assignment}. Run `likeliest release` first.")
+    files = files_within(course, f"exercises/{assignment}")
+    for file in files:
+        content = (course.root / file).read_bytes()
+        if file.name == "rubric.py" or any(mark in content for mark in ANSWER_MARKS):
+            raise CourseError(
+                f"{file.as_posix()} holds a rubric or model answers. "
+                f"Remove it, and run `likeliest release {assignment}`."
+            )
+    return files
+
+
+def refuse_outside_files(app: Sphinx, env: BuildEnvironment) -> None:
+    """Stop before anything is written if a page or a setting reaches out of the staged copy."""
+    settings = ("html_static_path", "html_extra_path", "html_logo", "html_favicon")
+    used = [(page, file) for page, files in env.dependencies.items() for file in files]
+    for setting in settings:
+        value = app.config[setting] or []
+        used += [("_config.yml", file) for file in ([value] if isinstance(value, str) else value)]
+    course = Path(app.config.likeliest_course).resolve()
+    # Sphinx's extensions and documented modules are dependencies too, and may lie in the course.
+    allowed = [app.srcdir.resolve(), Path(app.outdir).parent / "jupyter_execute", *SOFTWARE]
+    for user, file in used:
+        path = (app.srcdir / file).resolve()
+        if not any(map(path.is_relative_to, allowed)) or path.is_relative_to(SHIPPED_SOLUTIONS):
+            shown = path.relative_to(course) if path.is_relative_to(course) else path
+            raise CourseError(f"{user} uses {shown}. {RULE}")

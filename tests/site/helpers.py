@@ -1,0 +1,92 @@
+import shutil
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+
+from likeliest.course import Course
+from likeliest.site.serve import server
+
+COURSE = Course(Path(__file__).parents[2])
+SAMPLE = Path(__file__).parent / "sample" / "waiting.md"
+TYPESET = "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
+
+# What a reader would see of formulas that failed, or of markup that was never read.
+UNRENDERED = r"""root => {
+  const faults = [...root.querySelectorAll("mjx-merror")].map((error) => error.dataset.mjxError);
+  for (const formula of root.querySelectorAll(".math"))
+    if (!formula.querySelector("mjx-container")) faults.push(formula.textContent);
+  const prose = root.cloneNode(true);
+  prose.querySelectorAll("pre, code, .math, script, style, .lk-figure").forEach((e) => e.remove());
+  const markup = /.{0,30}(\$\$|\$[^\s\d]|\\[a-zA-Z]{2,}|\{[a-z:]+\}`|:::|^% ).{0,30}/gm;
+  return [...faults, ...(prose.textContent.match(markup) ?? [])];
+}"""
+
+
+def soup(file):
+    return BeautifulSoup(file.read_text(encoding="utf-8"), "html.parser")
+
+
+@contextmanager
+def serving(site):
+    """The address of `site`, served from a sub-path as GitHub Pages would."""
+    with server(site.parent, 0) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"{running.url}{site.name}/"
+        running.shutdown()
+
+
+def visit(page, url, base):
+    """Load `url`. Returns the files fetched from below `base`, and all that went wrong."""
+    fetched, faults = set(), []
+
+    def gate(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    page.route(lambda address: not address.startswith(base), gate)
+    page.on("request", lambda request: fetched.add(request.url.removeprefix(base).split("?")[0]))
+    page.on("response", lambda reply: reply.status < 400 or faults.append(f"missing {reply.url}"))
+    page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
+    page.goto(url)
+    page.evaluate(TYPESET)
+    return fetched, faults
+
+
+def small_course(folder, pages):
+    """A course with the real settings and look, whose book has a front page and `pages`."""
+    shutil.copytree(COURSE.root / "book/_static", folder / "book/_static")
+    for name in ("_config.yml", "nbgrader_config.py", "book/references.bib"):
+        shutil.copy(COURSE.root / name, folder / name)
+    chapters = "".join(f"      - file: {name}\n" for name in pages)
+    parts = f"parts:\n  - caption: Lectures\n    numbered: 2\n    chapters:\n{chapters}"
+    write(folder / "_toc.yml", f"format: jb-book\nroot: book/index\n{parts}")
+    write(folder / "book/index.md", "# Front\n")
+    for name, text in pages.items():
+        write(folder / f"{name}.md", text)
+    return Course(folder)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def overflowing_slides(page):
+    """The slides of an open deck whose content leaves the slide, overlaps, or had to shrink much."""
+    return page.evaluate(
+        """() => Reveal.getSlides().flatMap((slide, index) => {
+          Reveal.slide(index, 0, 99);
+          const frame = (slide.querySelector(".body") ?? slide).getBoundingClientRect();
+          const outside = (box, limit) => box.width > 0 && (box.left < limit.left - 3
+            || box.right > limit.right + 3 || box.top < limit.top - 3 || box.bottom > limit.bottom + 3);
+          const parts = slide.querySelectorAll(
+            ".block, mjx-math, pre span, table, img, figcaption, .lk-live, .opening > *");
+          const fault = [...parts].some((part) => outside(
+            part.getBoundingClientRect(), part.closest(".pictures")?.getBoundingClientRect() ?? frame))
+            || [...slide.querySelectorAll(".pictures")].some((p) => outside(p.getBoundingClientRect(), frame))
+            || Number(slide.style.getPropertyValue("--fit") || 1) < 0.85;
+          return fault ? [`slide ${index + 1}: ${slide.querySelector("h1, h2").textContent}`] : [];
+        })"""
+    )

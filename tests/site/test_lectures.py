@@ -1,0 +1,86 @@
+"""What each lecture must have: figures, exercises, a deck and a notebook."""
+
+import re
+
+import jupytext
+import nbformat
+import pytest
+from tests.site.helpers import COURSE, UNRENDERED, overflowing_slides, soup, visit
+
+
+@pytest.fixture(scope="module")
+def article(site, lecture):
+    return soup(site / f"{lecture}.html").select_one("article.bd-article")
+
+
+def test_has_four_static_figures_and_an_interactive_one(article):
+    interactive = article.select("figure:has(.lk-figure)")
+    assert len(interactive) >= 1
+    assert len(article.select("figure:has(img)")) - len(interactive) >= 4
+
+
+def test_each_picture_has_a_caption_alt_text_and_folded_code(article):
+    for image in article.select(".cell_output img"):
+        figure = image.find_parent("figure")
+        assert figure and figure.select_one(".caption-text"), f"no caption: {image.get('alt')}"
+        assert len(image.get("alt", "").split()) >= 8, f"too little alt text: {figure.get('id')}"
+        if not image.find_parent(class_="solution"):
+            cell = image.find_parent(class_="cell")
+            assert not cell.find(class_="cell_input", recursive=False), figure.get("id")
+
+
+def test_has_four_exercises_each_with_a_folded_solution(article):
+    boxes = article.select(".exercise, .solution")
+    assert len(boxes) >= 8
+    assert [box.name for box in boxes] == ["div", "details"] * len(article.select(".exercise"))
+    assert not article.select("details[open]")
+
+
+def test_has_a_summary_a_practice_box_and_its_links(article, lecture):
+    assert any("Summary" in heading.get_text() for heading in article.select("h2"))
+    source = (COURSE.root / f"{lecture}.md").read_text(encoding="utf-8")
+    assert "{practice}" in source
+    assert re.search(r"\]\(\.\./book/assignments/[\w-]+\.md\)", source)
+    name = lecture.removeprefix("lectures/")
+    links = [link["href"] for link in article.select(".page-links a")]
+    assert links == [f"{name}.slides.html", f"{name}.ipynb"]
+
+
+def test_the_notebook_has_all_the_code_and_no_myst(site, lecture):
+    """nbval runs the lecture's cells, so the same cells in the same order run too."""
+
+    def sources(notebook, kind):
+        return [cell.source.strip() for cell in notebook.cells if cell.cell_type == kind]
+
+    notebook = nbformat.read(site / f"{lecture}.ipynb", 4)
+    nbformat.validate(notebook)
+    original = jupytext.read(COURSE.root / f"{lecture}.md")
+    assert sources(notebook, "code") == sources(original, "code")
+    myst = r"(?m)^.*(?:\{[a-z:-]+\}`|```\{|:::|^\(.*\)=$|^% |\$\$ \(|\]\((?!https?:)[\w#./-]+\)).*$"
+    prose = re.sub(r"(?<!\$)\$[^$\n]+\$(?!\$)", "", "\n".join(sources(notebook, "markdown")))
+    assert re.findall(myst, prose) == []
+
+
+@pytest.fixture(scope="module")
+def deck(browser, site_url, lecture):
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        page = context.new_page()
+        _, faults = visit(page, f"{site_url}{lecture}.slides.html", site_url)
+        page.wait_for_selector(".reveal.ready")
+        yield page, faults
+
+
+def test_the_deck_is_whole_and_fit_to_teach_from(deck):
+    page, faults = deck
+    assert faults == []
+    assert page.locator(".slides").evaluate(UNRENDERED) == []
+    assert 12 <= page.evaluate("Reveal.getTotalSlides()") <= 28
+    assert page.locator("section:not(.opening):not(:has(.block)) > h2").all_text_contents() == []
+    assert page.locator(".lk-figure.lk-ready").count() >= 1, "the interactive figure is missing"
+    assert page.locator("mjx-mtr.fragment, .fragment div.math").count() >= 2, (
+        "no stepped derivation"
+    )
+
+
+def test_no_slide_overflows(deck):
+    assert overflowing_slides(deck[0]) == []

@@ -1,0 +1,94 @@
+"""Every page of the book, in a browser."""
+
+import functools
+from types import SimpleNamespace
+from urllib.parse import unquote, urljoin, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from tests.site.helpers import UNRENDERED, soup, visit
+
+PHONE = {"width": 375, "height": 700}
+SETTLE = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
+@pytest.fixture(scope="module")
+def phone(browser):
+    with browser.new_context(viewport=PHONE, reduced_motion="reduce") as context:
+        yield context
+
+
+@pytest.fixture(scope="module")
+def opened(phone, site_url, page_name):
+    """The page on a phone, with everything unfolded."""
+    with phone.new_page() as page:
+        fetched, faults = visit(page, f"{site_url}{page_name}.html", site_url)
+        page.evaluate(
+            "document.querySelectorAll('article details').forEach((d) => (d.open = true))"
+        )
+        page.evaluate(SETTLE)
+        page.evaluate(SETTLE)
+        yield SimpleNamespace(page=page, fetched=fetched, faults=faults)
+
+
+def test_loads_whole_and_from_this_host_alone(opened):
+    assert opened.faults == []
+
+
+def test_weighs_under_three_megabytes(opened, site):
+    sizes = {name: (site / unquote(name)).stat().st_size for name in opened.fetched}
+    assert sum(sizes.values()) < 3_000_000, sorted(sizes.items(), key=lambda item: -item[1])[:8]
+
+
+def test_shows_no_raw_maths_or_markup(opened):
+    assert opened.page.locator("article.bd-article").evaluate(UNRENDERED) == []
+
+
+def test_does_not_scroll_sideways_on_a_phone(opened):
+    """The theme scrolls the article by itself, so its width counts as well as the page's."""
+    excess = opened.page.evaluate(
+        """() => [document.documentElement, ...document.querySelectorAll(".bd-article-container")]
+          .map((box) => box.scrollWidth - box.clientWidth)"""
+    )
+    assert excess == [0, 0]
+
+
+def serious_violations(page, **options):
+    # The glyphs of formulas and drawings are thousands of elements that axe has nothing to say on.
+    scope = {"include": ["article.bd-article"], "exclude": ["mjx-math", "math", "svg *"]}
+    result = Axe().run(page, scope, {"resultTypes": ["violations"], **options})
+    return [
+        f"{violation['id']}: {node['html'][:150]} {node['failureSummary']}"
+        for violation in result.response["violations"]
+        for node in violation["nodes"][:3]
+        if violation["impact"] in ("serious", "critical")
+    ]
+
+
+def test_is_accessible_in_both_themes(opened):
+    assert serious_violations(opened.page) == []
+    opened.page.add_style_tag(content="* { transition: none !important }")
+    opened.page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    assert serious_violations(opened.page, runOnly=["color-contrast"]) == []
+
+
+@functools.cache
+def anchors(file):
+    return {tag["id"] for tag in soup(file).select("[id]")}
+
+
+def test_has_no_broken_link(site, page_name):
+    broken = []
+    for file in filter(
+        lambda f: f.exists(), (site / f"{page_name}{end}.html" for end in ("", ".slides"))
+    ):
+        # Only a build of a few pages lets an unresolved `.xref.myst` through.
+        for link in soup(file).select("a[href]:not(.headerlink, :has(.xref.myst))"):
+            if urlsplit(link["href"]).scheme:
+                continue
+            target = urlsplit(urljoin(f"/site/{file.relative_to(site).as_posix()}", link["href"]))
+            path = site / unquote(target.path).removeprefix("/site/")
+            found = target.path.startswith("/site/") and path.is_file()
+            if not found or (target.fragment and unquote(target.fragment) not in anchors(path)):
+                broken.append(link["href"])
+    assert broken == []
