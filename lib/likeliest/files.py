@@ -1,0 +1,42 @@
+"""Fingerprints of files, and writing that leaves an unchanged file untouched."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files below `folder`, without hidden ones and Python's caches."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(
+            part.startswith(".") or part == "__pycache__" for part in path.relative_to(folder).parts
+        )
+    )
+
+
+def fingerprint(parts: Iterable[str | bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return digest.hexdigest()
+
+
+def write_if_changed(path: Path, content: str | bytes) -> None:
+    """Sphinx rereads a page whose file is newer, so equal content must keep its date."""
+    data = content.encode() if isinstance(content, str) else content
+    if not path.is_file() or path.read_bytes() != data:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """A reader, or the run after a kill, finds the old content or the new and nothing between."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode)
+    draft.write_bytes(content)
+    draft.replace(path)

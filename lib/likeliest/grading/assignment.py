@@ -1,0 +1,128 @@
+"""An assignment as released: its notebooks, and the cells that nbgrader keeps track of."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import fingerprint, visible_files
+
+Json = dict[str, Any]
+Place = tuple[str, str]  # a notebook's name and a grade id
+
+
+def grade_id(cell: Json) -> str | None:
+    return cell["metadata"].get("nbgrader", {}).get("grade_id")
+
+
+def text_of(lines: str | list[str]) -> str:
+    """A notebook file holds text either whole or as a list of lines."""
+    return lines if isinstance(lines, str) else "".join(lines)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`released` is what students see. `full` adds hidden tests and marking guides."""
+
+    notebook: str
+    name: str
+    cell_type: str
+    points: float | None
+    is_answer: bool
+    is_task: bool
+    released: str
+    full: str
+    checksum: str | None
+
+    @property
+    def place(self) -> Place:
+        return self.notebook, self.name
+
+    @property
+    def is_manual(self) -> bool:
+        is_written = self.is_answer or self.is_task or self.cell_type != "code"
+        return self.points is not None and is_written
+
+    @property
+    def is_test(self) -> bool:
+        return self.points is not None and not self.is_manual
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        return self.is_test and self.full != self.released
+
+
+@dataclass(frozen=True)
+class Assignment:
+    course: Course
+    name: str
+
+    @cached_property
+    def released(self) -> Mapping[str, Json]:
+        if notebooks := _notebooks(self.course.exercises / self.source.name):
+            return notebooks
+        raise CourseError(f"{self.name} is not released. Run `likeliest release {self.name}`.")
+
+    @cached_property
+    def source(self) -> Path:
+        return self.course.source(self.name)
+
+    @cached_property
+    def originals(self) -> Mapping[str, Json]:
+        return _notebooks(self.source)
+
+    @cached_property
+    def cells(self) -> Mapping[Place, Cell]:
+        return {cell.place: cell for name in self.released for cell in self._cells_of(name)}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the notebooks, the rubric and the supporting files."""
+        files = [*visible_files(self.source), *visible_files(self.course.exercises / self.name)]
+        names = [path.relative_to(self.course.root).as_posix() for path in files]
+        return fingerprint([*names, *(path.read_bytes() for path in files)])
+
+    @property
+    def maximum(self) -> float:
+        return sum(cell.points or 0 for cell in self.cells.values())
+
+    @property
+    def automatic_maximum(self) -> float:
+        return sum(cell.points or 0 for cell in self.cells.values() if cell.is_test)
+
+    def folder(self, step: str, student: str) -> Path:
+        """A student's folder in `submitted/`, `autograded/` or `feedback/`."""
+        return self.course.root / step / student / self.name
+
+    def submitters(self) -> list[str]:
+        students = (path.name for path in self.course.submitted.glob("[!.]*"))
+        return sorted(each for each in students if self.folder("submitted", each).is_dir())
+
+    def _cells_of(self, notebook: str) -> Iterator[Cell]:
+        originals = self.originals.get(notebook, {}).get("cells", [])
+        full = {grade_id(cell): text_of(cell["source"]) for cell in originals}
+        for cell in self.released[notebook]["cells"]:
+            flags = cell["metadata"].get("nbgrader", {})
+            if not any(map(flags.get, ("grade", "solution", "task", "locked"))):
+                continue
+            name, released = flags["grade_id"], text_of(cell["source"])
+            yield Cell(
+                notebook=notebook,
+                name=name,
+                cell_type=cell["cell_type"],
+                points=float(flags["points"]) if flags.get("grade") or flags.get("task") else None,
+                is_answer=bool(flags.get("solution")),
+                is_task=bool(flags.get("task")),
+                released=released,
+                full=released if flags.get("solution") else full.get(name, released),
+                checksum=flags.get("checksum"),
+            )
+
+
+def _notebooks(folder: Path) -> dict[str, Json]:
+    paths = sorted(folder.glob("[!.]*.ipynb"))
+    return {path.stem: json.loads(path.read_bytes()) for path in paths}
