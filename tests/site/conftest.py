@@ -12,7 +12,7 @@ def chosen_pages(config):
 
 
 def pytest_generate_tests(metafunc):
-    """`page_name` runs a test for each page, and `lecture` for each lecture: `lectures/03-normal`."""
+    """`page_name` runs a test for each page, and `lecture` for each lecture."""
     for argument, prefix in (("page_name", ""), ("lecture", "lectures/")):
         if argument in metafunc.fixturenames:
             pages = chosen_pages(metafunc.config) or contents(COURSE)[0]

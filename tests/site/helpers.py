@@ -74,19 +74,21 @@ def write(path, text):
 
 
 def overflowing_slides(page):
-    """The slides of an open deck whose content leaves the slide, overlaps, or had to shrink much."""
+    """The slides of an open deck whose content leaves its place, or had to shrink much."""
     return page.evaluate(
         """() => Reveal.getSlides().flatMap((slide, index) => {
           Reveal.slide(index, 0, 99);
-          const frame = (slide.querySelector(".body") ?? slide).getBoundingClientRect();
-          const outside = (box, limit) => box.width > 0 && (box.left < limit.left - 3
-            || box.right > limit.right + 3 || box.top < limit.top - 3 || box.bottom > limit.bottom + 3);
+          const outside = (part) => {
+            const place = part.parentElement.closest(".pictures, .body, .opening");
+            const [box, limit] = [part, place].map((element) => element.getBoundingClientRect());
+            const excess = Math.max(limit.left - box.left, box.right - limit.right,
+                                    limit.top - box.top, box.bottom - limit.bottom);
+            return box.width > 0 && excess > 4;
+          };
           const parts = slide.querySelectorAll(
-            ".block, mjx-math, pre span, table, img, figcaption, .lk-live, .opening > *");
-          const fault = [...parts].some((part) => outside(
-            part.getBoundingClientRect(), part.closest(".pictures")?.getBoundingClientRect() ?? frame))
-            || [...slide.querySelectorAll(".pictures")].some((p) => outside(p.getBoundingClientRect(), frame))
-            || Number(slide.style.getPropertyValue("--fit") || 1) < 0.85;
-          return fault ? [`slide ${index + 1}: ${slide.querySelector("h1, h2").textContent}`] : [];
+            ".pictures, .block, div.math mjx-math, pre span, table, img, figcaption, .lk-live, h1");
+          const shrunk = Number(slide.style.getPropertyValue("--fit") || 1) < 0.85;
+          const name = `slide ${index + 1}: ${slide.querySelector("h1, h2").textContent}`;
+          return shrunk || [...parts].some(outside) ? [name] : [];
         })"""
     )

@@ -82,5 +82,15 @@ def test_the_deck_is_whole_and_fit_to_teach_from(deck):
     )
 
 
+def test_the_interactive_figure_has_room_on_its_slide(deck):
+    heights = deck[0].evaluate(
+        """() => [...document.querySelectorAll(".lk-panel")].map((panel) => {
+          Reveal.slide(Reveal.getSlides().indexOf(panel.closest(".slides > section")), 0, 99);
+          return panel.offsetHeight;
+        })"""
+    )
+    assert min(heights) >= 220
+
+
 def test_no_slide_overflows(deck):
     assert overflowing_slides(deck[0]) == []

@@ -21,11 +21,12 @@ from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files, write_if_changed
 from likeliest.site.assets import render
-from likeliest.site.privacy import RULE
+from likeliest.site.privacy import RULE, is_private
 from likeliest.site.serve import server
 from likeliest.site.stage import stage
 
 PORT = 8000
+EXTENSION = "likeliest.site.extension"
 BIBLIOGRAPHY = "book/bibliography"
 UNRESOLVED = re.compile(r"\[(myst\.xref_missing|ref\.\w+)\]$")
 UNUSED_EXTENSIONS = {"sphinx_thebe", "sphinx_comments"}  # both load scripts from other hosts
@@ -78,6 +79,8 @@ def settings(course: Course) -> dict[str, Any]:
         )
     except (yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
         raise CourseError(f"_config.yml cannot be read: {error}") from None
+    if EXTENSION not in config["extensions"]:
+        raise CourseError(f"_config.yml must list {EXTENSION} under sphinx: extra_extensions.")
     config["extensions"] = [name for name in config["extensions"] if name not in UNUSED_EXTENSIONS]
     config.pop("comments_config", None)
     return config | {
@@ -111,7 +114,10 @@ def build(course: Course, folder: Path, only: Sequence[str] = ()) -> Path:
         config = settings(course) | {"external_toc_path": toc.resolve().as_posix()}
         timeout = config["nb_execution_timeout"]
         staged = stage(course, pages, folder / "source", folder / "executed", timeout)
-        released = [file.read_bytes() for file in visible_files(course.exercises)]
+        released = [
+            f"{file} {is_private(course, file.parent.name)}".encode() + file.read_bytes()
+            for file in visible_files(course.exercises)
+        ]
 
         # Sphinx follows edits to pages. After any other change, or a failure, it starts afresh.
         site = folder / "html"

@@ -15,7 +15,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, write_if_changed
+from likeliest.files import fingerprint, write_atomically
 
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 MINUS = re.compile(r"(?<!\w)-(?=\d)")
@@ -78,8 +78,7 @@ def execute(
         results = json.dumps(run(notebook, name, folder, timeout))
         for old in cache.glob("*"):
             old.unlink()
-        write_if_changed(cache / "partial", results)
-        (cache / "partial").replace(stored)
+        write_atomically(stored, results.encode())
     outputs = iter(nbformat.from_dict(json.loads(stored.read_bytes())))
 
     def value(_: re.Match[str]) -> str:

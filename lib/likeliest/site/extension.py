@@ -1,7 +1,6 @@
 """The Sphinx extension that _config.yml names."""
 
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
 
 from likeliest.site import assets
 from likeliest.site.assignment import Assignment
@@ -9,26 +8,7 @@ from likeliest.site.marks import read_marks
 from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
 from likeliest.site.privacy import refuse_outside_files
-
-
-def pages_with_stale_references(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    """All pages, if a title, a label or a number has changed or gone since the last build.
-
-    Sphinx would rewrite only the edited page, and leave others pointing at what was there.
-    """
-    labels = env.domaindata["std"]
-    facts = {
-        *((page, title.astext()) for page, title in env.titles.items()),
-        *labels["labels"].items(),
-        *labels["anonlabels"].items(),
-        *env.domaindata["math"]["objects"].items(),
-        *((page, slug) for page, data in env.metadata.items() for slug in data.get("myst_slugs", ())),
-        *((page, name, number) for page, kinds in env.toc_fignumbers.items()
-          for numbers in kinds.values() for name, number in numbers.items()),
-    }  # fmt: skip
-    before = getattr(env, "likeliest_facts", set())
-    env.likeliest_facts = facts  # type: ignore[attr-defined]
-    return sorted(env.found_docs) if before - facts else []
+from likeliest.site.references import pages_with_stale_references
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

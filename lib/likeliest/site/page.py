@@ -33,6 +33,8 @@ def finish_page(
     page = BeautifulSoup(context["body"], "html.parser")
     for box in page.select(".admonition.dropdown"):
         fold(box)
+    for prompt in page.select(".cell:not(:has(.cell_output)) > details > summary > p"):
+        prompt.string = prompt.get_text().replace("the code", "the set-up code")
     slides = collect_slides(page, lambda fault: logger.warning(fault, location=name))
     for marks in page.select(".slide-marks"):
         marks.extract()

@@ -20,9 +20,17 @@ SHIPPED_SOLUTIONS = Course.shipped().solutions
 ANSWER_MARKS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
 
 
+def is_private(course: Course, assignment: str) -> bool:
+    """`likeliest new` makes an assignment private by listing it in .gitignore."""
+    ignore = course.root / ".gitignore"
+    lines = ignore.read_text(encoding="utf-8-sig").splitlines() if ignore.is_file() else []
+    return f"exercises/{assignment}" in {line.strip().strip("/") for line in lines}
+
+
 def secrets(course: Course) -> dict[bytes, Path]:
-    """The rubrics and the notebooks with model answers, by their content."""
+    """The rubrics, the notebooks with model answers and the private ones, by their content."""
     files = [*course.solutions.glob("*/rubric.py"), *course.solutions.glob("*/*.ipynb")]
+    files += [f for f in course.exercises.glob("*/*.ipynb") if is_private(course, f.parent.name)]
     return {file.read_bytes(): file.relative_to(course.root) for file in files}
 
 
@@ -49,10 +57,14 @@ def released_files(course: Course, assignment: str) -> list[Path]:
     """The files of exercises/`assignment`, relative to the course."""
     if assignment not in {folder.name for folder in course.exercises.glob("*/")}:
         raise CourseError(f"There is no exercises/{assignment}. Run `likeliest release` first.")
+    if is_private(course, assignment):
+        raise CourseError(
+            f"{assignment} is private. To publish it, take its folders out of .gitignore."
+        )
     files = files_within(course, f"exercises/{assignment}")
     for file in files:
         content = (course.root / file).read_bytes()
-        if file.name == "rubric.py" or any(mark in content for mark in ANSWER_MARKS):
+        if "rubric" in file.name.lower() or any(mark in content for mark in ANSWER_MARKS):
             raise CourseError(
                 f"{file.as_posix()} holds a rubric or model answers. "
                 f"Remove it, and run `likeliest release {assignment}`."

@@ -1,0 +1,115 @@
+"""A lecture that uses each convention once, as a page, a deck, a notebook and a PDF."""
+
+import re
+
+import nbformat
+import pytest
+from pypdf import PdfReader
+from tests.site.helpers import (
+    SAMPLE,
+    UNRENDERED,
+    overflowing_slides,
+    small_course,
+    soup,
+    visit,
+    write,
+)
+
+from likeliest.site.build import book
+
+pytestmark = pytest.mark.xdist_group("sample")
+
+WIDE = " + ".join(["x"] * 60)
+FAULTY = (
+    f"# Faulty\n\n% slide: Fits\n% show: One line.\n\n% slide: Wide\n% show\n$$\n{WIDE}\n$$\n\n"
+    + "% slide: Tall\n"
+    + "% show: One line.\n" * 20
+    + "\n## Unrendered\n\nAn unknown $\\nonsense$, and a stray $x.\n"
+)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    pages = {
+        "lectures/waiting": SAMPLE.read_text(encoding="utf-8"),
+        "book/faulty": FAULTY,
+        "book/bibliography": "# Sources\n\n```{bibliography}\n```\n",
+    }
+    course = small_course(tmp_path_factory.mktemp("sample"), pages)
+    config = course.root / "_config.yml"
+    address = 'baseurl: "https://example.org/course"'
+    write(config, config.read_text(encoding="utf-8").replace('baseurl: ""', address))
+    book(course, pdf=True)
+    return course.root / "_build"
+
+
+def open_file(page, built, name):
+    """Straight from the folder, as on a lectern with no network."""
+    base = (built / "html").as_uri()
+    _, faults = visit(page, f"{base}/{name}", base)
+    assert faults == []
+
+
+def test_the_page_has_its_numbers_and_no_trace_of_the_slides(built):
+    article = soup(built / "html/lectures/waiting.html").article
+    assert "The mean wait is 4.0 days" in article.text
+    assert "= 0.25." in article.figcaption.text
+    assert "set to zero" not in str(article) and "assert" not in article.text
+
+
+def test_a_solution_opens_by_keyboard(built, page):
+    open_file(page, built, "lectures/waiting.html")
+    answer = page.get_by_text("It halves")
+    assert not answer.is_visible()
+    page.locator(".solution > summary").first.press("Enter")
+    assert answer.is_visible()
+
+
+def test_a_derivation_appears_one_row_at_a_time(built, page):
+    open_file(page, built, "lectures/waiting.slides.html#/2")
+    page.wait_for_selector(".reveal.ready")
+    rows = []
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+        rows.append(page.locator(".present mjx-mtr.fragment.visible").count())
+    assert rows == [0, 1, 2, 3]  # the first press shows the line of text
+    page.keyboard.press("ArrowRight")
+    assert page.locator(".present h2").text_content() == "In code"
+    assert page.locator(".present div.math").is_visible()  # recalled from the slide before
+    assert overflowing_slides(page) == []
+
+
+def test_the_browser_checks_find_what_they_look_for(built, page):
+    open_file(page, built, "book/faulty.slides.html")
+    page.wait_for_selector(".reveal.ready")
+    assert overflowing_slides(page) == ["slide 3: Wide", "slide 4: Tall"]
+    open_file(page, built, "book/faulty.html")
+    unknown, stray = page.locator("article").evaluate(UNRENDERED)
+    assert "nonsense" in unknown and "stray $x" in stray
+
+
+def test_the_notebook_is_plain_markdown_around_the_same_code(built):
+    cells = nbformat.read(built / "html/lectures/waiting.ipynb", 4).cells
+    text = "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    for expected in (
+        r"$$\mathcal{L}(\theta) = \theta \bar{x} - \log\theta. \tag{1.1}$$",
+        "[the fit](https://example.org/course/lectures/waiting.html#waiting-fit)",
+        "> **Theorem 1.1 (The best rate)**",
+        "(Doubling)</summary>\n\nIt halves, since $x_1 * x_2 < 1$",
+        r"| $\theta$ | $\lvert 1/\theta \rvert$ |",
+    ):
+        assert expected in text
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    assert ["jupyter" in cell.metadata for cell in code] == [False, True, True, False, True]
+
+
+def test_the_pdf_has_true_contents_typeset_maths_and_open_solutions(built):
+    reader = PdfReader(built / "book.pdf")
+    pages = [" ".join(page.extract_text().split()) for page in reader.pages]
+    for title in ("Waiting times", "Exercises", "Faulty", "Sources"):
+        number = int(re.search(rf"{title} ?(\d+)", pages[1])[1])
+        assert title in pages[number - 1] and str(number) in pages[number - 1]
+    whole = " ".join(pages)
+    assert "It halves" in whole and "Double the waits" in whole
+    assert "\\theta" not in whole and "plt.subplots" not in whole
+    assert any(page.images for page in reader.pages) and reader.outline
