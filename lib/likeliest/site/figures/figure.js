@@ -20,6 +20,10 @@ function toward(from, to, part) {
   return next.some((value, i) => Math.abs(value - to[i]) > 5e-4) ? next : to;
 }
 
+// A hyphen before a number becomes a minus sign, or goes if the number has rounded to zero.
+const withMinusSigns = (text) =>
+  text.replace(/(?<!\w)-(\d[\d.]*)/g, (_, number) => (Number(number) === 0 ? "" : "−") + number);
+
 class LiveFigure {
   constructor(root, data) {
     this.data = data;
@@ -37,7 +41,7 @@ class LiveFigure {
       panel.spec.marks.map((spec, index) => ({ panel, spec, index, shown: {} })),
     );
 
-    const tray = html(live, "div", { class: "lk-tray" });
+    const tray = html(html(live, "div", { class: "lk-tray" }), "div", { class: "lk-controls" });
     const readouts = html(live, "div", { class: "lk-readouts", "aria-live": "polite" });
     this.readouts = data.readouts.map(({ label }) =>
       html(html(readouts, "div", { "aria-atomic": true }, label), "b", { "data-label": label }),
@@ -80,7 +84,7 @@ class LiveFigure {
       mark.target.y = points.map(([, y]) => mark.panel.fraction("y", y));
     }
     data.readouts.forEach(({ label, text }, i) => {
-      const words = (computed.readouts?.[label] ?? lookUp(text)).replace(/(?<!\w)-(?=\d)/g, "−");
+      const words = withMinusSigns(computed.readouts?.[label] ?? lookUp(text));
       if (this.readouts[i].textContent !== words) this.readouts[i].textContent = words;
     });
     this.frame ??= requestAnimationFrame((now) => this.glide(now - 16, now));

@@ -71,6 +71,7 @@ class Panel {
   constructor(parent, spec, redraw) {
     this.spec = spec;
     this.element = html(parent, "div", { class: "lk-panel" });
+    if (spec.aspect) this.element.style.setProperty("--lk-aspect", spec.aspect);
     this.canvas = svg(this.element, "svg", { "aria-hidden": true });
     // Lies exactly over the plotting area, to take the pointer and hold the handles.
     this.surface = html(this.element, "div", { class: "lk-surface" });
