@@ -1,0 +1,139 @@
+"""What a cell's code defines and uses, found without running it."""
+
+import ast
+import builtins
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+FILENAME = "<submission>"
+MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
+CONTINUATION = re.compile(r"$|[\s#)\]}]|(else|elif|except|finally)\b")
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+BUILTINS = frozenset(dir(builtins))
+
+# Remarks on a student's escape sequences do not belong on the instructor's terminal.
+warnings.filterwarnings("ignore", module=FILENAME)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A top-level statement. `node` is None if it has a syntax error."""
+
+    lines: range
+    text: str
+    node: ast.stmt | None
+    binds: frozenset[str]
+    uses: frozenset[str]
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether this is the stub's `raise`, or a function that can only end in it."""
+        if not isinstance(self.node, ast.FunctionDef):
+            return self.node is not None and is_stub_raise(self.node)
+        if all(_does_nothing(each) for each in self.node.body):
+            return True
+        returns = any(isinstance(each, ast.Return | ast.Yield) for each in ast.walk(self.node))
+        return not returns and is_stub_raise(self.node.body[-1])
+
+
+def parse(source: str) -> ast.Module | None:
+    for text in (source, MAGIC.sub(r"\1pass", source)):
+        try:
+            return ast.parse(text, FILENAME)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+@lru_cache(maxsize=512)
+def statements(source: str) -> tuple[Statement, ...]:
+    """The cell's statements. One that cannot be parsed does not hide the others."""
+    lines = source.split("\n")
+    if tree := parse(source):
+        return tuple(_statement(node, lines, 0) for node in tree.body)
+    found: list[Statement] = []
+    for span in _unindented_spans(lines):
+        text = "\n".join(lines[span.start : span.stop])
+        if tree := parse(text):
+            found += [_statement(node, lines, span.start) for node in tree.body]
+        else:
+            names = frozenset(DEFINITION.findall(text))
+            found.append(Statement(span, text.rstrip(), None, names, frozenset()))
+    return tuple(found)
+
+
+def _unindented_spans(lines: list[str]) -> list[range]:
+    starts = [
+        number
+        for number, line in enumerate(lines)
+        if number == 0 or not (CONTINUATION.match(line) or lines[number - 1].startswith("@"))
+    ]
+    return [range(*pair) for pair in zip(starts, [*starts[1:], len(lines)], strict=True)]
+
+
+def _statement(node: ast.stmt, lines: list[str], offset: int) -> Statement:
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+    span = range(offset + first - 1, offset + (node.end_lineno or first))
+    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+    local = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+    local |= {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+    uses = frozenset(each.id for each in names) - local - BUILTINS
+    text = "\n".join(lines[span.start : span.stop])
+    return Statement(span, text, node, frozenset(_bound(node)), uses)
+
+
+def _bound(statement: ast.stmt) -> Iterator[str]:
+    pending: list[ast.AST] = [statement]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, SCOPES):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield from [node.asname] if node.asname else [node.name, node.name.split(".")[0]]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, INNER_SCOPES):
+            pending += ast.iter_child_nodes(node)
+
+
+def binds(source: str) -> frozenset[str]:
+    return frozenset(name for each in statements(source) for name in each.binds)
+
+
+def uses(source: str) -> frozenset[str]:
+    """The names that the cell needs from other cells."""
+    return frozenset(name for each in statements(source) for name in each.uses) - binds(source)
+
+
+def is_stub_raise(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Raise):
+        return False
+    error = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+    return isinstance(error, ast.Name) and error.id == "NotImplementedError"
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return constant or isinstance(node, ast.Pass)
+
+
+def comment_out(source: str, numbers: Iterable[int]) -> str:
+    """Stop some lines from running, but keep them for the reader."""
+    lines = source.split("\n")
+    for number in set(numbers):
+        if (text := lines[number].lstrip()) and not text.startswith("#"):
+            lines[number] = f"{lines[number].removesuffix(text)}# {text}"
+    return "\n".join(lines)
+
+
+def lines_of(chosen: Iterable[Statement]) -> list[int]:
+    return [number for statement in chosen for number in statement.lines]

@@ -1,0 +1,171 @@
+"""The regular files in a folder or a zip archive, listed without following any link."""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from likeliest.errors import Held
+from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
+
+TIMESTAMP = "timestamp.txt"
+LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "venv", "site-packages"}
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+ENCRYPTED, UTF8_NAMES = 0x1, 0x800
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that has not been read yet, or the reason why it will not be."""
+
+    path: PurePosixPath
+    size: int = 0
+    read: Callable[[], bytes] = field(default=bytes, compare=False)
+    refusal: str = ""
+
+    @property
+    def is_litter(self) -> bool:
+        return any(is_litter(part) for part in self.path.parts)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a system or an editor made this file or folder, and not a person."""
+    return name.startswith((".", "~$")) or name.lower() in LITTER
+
+
+def printable(name: str) -> str:
+    """A file's name in composed form, with nothing that would upset a terminal or an encoder."""
+    return "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", name))
+
+
+def folder_entries(root: Path, depth: int) -> Iterator[Entry]:
+    """Everything under `root`. A folder of litter is one entry, and is not opened."""
+    pending = [(root, PurePosixPath())]
+    while pending:
+        folder, inside = pending.pop()
+        with os.scandir(folder) as found:
+            for item in sorted(found, key=lambda each: each.name):
+                path = inside / printable(item.name)
+                if is_litter(item.name):
+                    yield Entry(path)
+                elif item.is_dir(follow_symlinks=False):
+                    require_count("The folder", len(path.parts), depth, "levels of folders")
+                    pending.append((Path(item.path), path))
+                else:
+                    yield file_entry(Path(item.path), path)
+
+
+def file_entry(file: Path, path: PurePosixPath) -> Entry:
+    status = file.lstat()
+    if not stat.S_ISREG(status.st_mode):
+        return Entry(path, refusal="is a link or a special file, which is never followed")
+    return Entry(path, status.st_size, partial(_read_file, file, status.st_size))
+
+
+def _read_file(file: Path, size: int) -> bytes:
+    # The flags matter only if the file was swapped for a link or a pipe after it was listed.
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as stream:
+        return stream.read(size)
+
+
+def open_zip(source: Path | io.BytesIO, name: str) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(source)
+    except ZIP_FAULTS:
+        raise Held(f"'{name}' is not a whole zip archive: it may have been cut short.") from None
+
+
+def zip_entries(archive: zipfile.ZipFile, depth: int) -> Iterator[Entry]:
+    for member in archive.infolist():
+        name = printable(_member_name(member)).replace("\\", "/")
+        path = PurePosixPath(name)
+        if ".." in path.parts or re.match(r"/|[A-Za-z]:/", name):
+            raise Held(f"The archive holds the path '{name}', which leads out of its folder.")
+        if name.endswith("/") or not path.parts:
+            continue
+        require_count("The archive", len(path.parts) - 1, depth, "levels of folders")
+        if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
+            yield Entry(path, refusal="is a link or a special file, which is never followed")
+        elif member.flag_bits & ENCRYPTED:
+            yield Entry(path, refusal="is protected by a password")
+        elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # Python unpacks the other methods with no bound on memory.
+            yield Entry(path, refusal="is not packed by zip's usual method (deflate)")
+        else:
+            yield Entry(path, member.file_size, partial(_read_member, archive, member))
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """macOS and several LMSs write UTF-8 names without the flag that says so."""
+    if member.flag_bits & UTF8_NAMES:
+        return member.filename
+    try:
+        return member.filename.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return member.filename
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    try:
+        with archive.open(member) as stream:
+            return stream.read(member.file_size + 1)
+    except ZIP_FAULTS:
+        raise Held(f"'{printable(member.filename)}' is damaged in its zip archive.") from None
+
+
+def list_submission(path: Path, limits: IntakeLimits) -> tuple[list[Entry], list[str]]:
+    """A submission's files, with zipped work unpacked, and a sentence on each one passed over."""
+    found: Iterable[Entry]
+    if stat.S_ISDIR(path.lstat().st_mode):
+        found = folder_entries(path, limits.depth)
+    else:
+        found = [file_entry(path, PurePosixPath(printable(path.name)))]
+    entries: list[Entry] = []
+    for entry in _within(found, limits):
+        entries += _unzipped(entry, limits) if entry.path.suffix.lower() == ".zip" else [entry]
+        require_count("The submission", len(entries), limits.files, "files")
+    entries = [each for each in _within(entries, limits) if str(each.path) != TIMESTAMP]
+    skipped = [f"'{each.path}' {each.refusal}." for each in entries if each.refusal]
+    return [each for each in entries if not each.refusal], skipped
+
+
+def _within(entries: Iterable[Entry], limits: IntakeLimits) -> list[Entry]:
+    kept = []
+    for entry in entries:
+        if not entry.is_litter:
+            kept.append(entry)
+            require_count("The submission", len(kept), limits.files, "files")
+    require_size("The submission", sum(each.size for each in kept), limits.file_bytes)
+    return kept
+
+
+def _unzipped(entry: Entry, limits: IntakeLimits) -> list[Entry]:
+    """An archive's files if it holds code. An archive of data is left for the notebook to open."""
+    if entry.refusal:
+        return [entry]
+    archive = open_zip(io.BytesIO(entry.read()), str(entry.path))
+    members = _within(zip_entries(archive, limits.depth), limits)
+    if not any({".ipynb", ".py"} & set(each.path.suffixes) for each in members):
+        return [entry]
+    return [Entry(entry.path / each.path, each.size, each.read, each.refusal) for each in members]
+
+
+def supporting_files(
+    entries: list[Entry], folder: PurePosixPath, limits: IntakeLimits
+) -> dict[str, bytes]:
+    """The files' contents, named so that those beside a notebook in `folder` stay beside it."""
+    require_size("The rest of the submission", sum(e.size for e in entries), limits.other_bytes)
+    named: dict[PurePosixPath, Entry] = {}
+    for entry in sorted(entries, key=lambda each: each.path.is_relative_to(folder)):
+        inside = entry.path.is_relative_to(folder) and entry.path != folder
+        named[entry.path.relative_to(folder) if inside else entry.path] = entry
+    folders = {parent for path in named for parent in path.parents}
+    return {str(path): entry.read() for path, entry in named.items() if path not in folders}

@@ -1,0 +1,164 @@
+"""Finding the student's answer to each question that asks for code."""
+
+import re
+from collections.abc import Generator, Iterator
+from enum import IntEnum
+
+from likeliest.errors import Held
+from likeliest.grading.intake import code
+from likeliest.grading.intake.cells import Cell, added_lines, squeezed, tidy
+from likeliest.grading.intake.matching import gap
+from likeliest.grading.intake.mending import as_code, without_stub_raise
+from likeliest.grading.intake.template import Slot, Template
+
+
+class Progress(IntEnum):
+    UNTOUCHED = 0
+    BEGUN = 1
+    SHOWN_AS_TEXT = 2
+    WRITTEN = 3
+
+
+def settle_code(cells: list[Cell], slot: Slot, template: Template) -> Iterator[str]:
+    """Leave at most one cell in an answer's slot: the one that holds the answer."""
+    rivals = _rivals(cells, slot, template)
+    attempts = [cell for cell in cells if cell.slot == slot.index or cell in rivals]
+    if not attempts:
+        yield f"The answer cell `{slot.grade_id}` was missing, and was put back unanswered."
+        return
+    chosen = attempts[0]
+    if len(attempts) > 1 or rivals:
+        chosen = yield from _select(cells, attempts, slot, template)
+    if chosen.kind != "code":
+        yield f"The answer to `{slot.grade_id}` was in a {chosen.kind} cell, and was run as code."
+        chosen.kind, chosen.source = "code", as_code(chosen.source, slot)
+    if (mended := without_stub_raise(chosen.source, slot)) != chosen.source:
+        chosen.source = mended
+        yield (
+            f"In `{slot.grade_id}`, the line `raise NotImplementedError` stood in the way of the "
+            "answer, and was commented out."
+        )
+
+
+def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
+    """The cells outside the slot that may hold its answer."""
+    if not slot.functions:
+        if any(c.slot == slot.index and added_lines(c.source, slot.released) for c in cells):
+            return set()
+        return {c for c in gap(cells, slot.index) if c.kind == "code" and code.statements(c.source)}
+    names = "|".join(sorted(slot.functions))
+    defines = re.compile(
+        rf"^(?:(?:def|class) +(?:{names})\b|(?:{names}) *=|from .*\b(?:{names})\b)", re.M
+    )
+
+    def is_the_students(cell: Cell) -> bool:
+        if cell.slot is None:
+            return True
+        home = template.slots[cell.slot]
+        return not home.is_locked and not slot.functions & code.binds(home.source)
+
+    return {
+        cell
+        for cell in cells
+        if cell.slot != slot.index
+        and any(name in cell.source for name in slot.functions)
+        and defines.search(cell.source)
+        and is_the_students(cell)
+        and slot.functions & code.binds(_code(cell, slot))
+    }
+
+
+def _code(cell: Cell, slot: Slot) -> str:
+    if cell.kind == "code":
+        return without_stub_raise(cell.source, slot)
+    return without_stub_raise(as_code(cell.source, slot), slot)
+
+
+def _definitions(source: str, slot: Slot) -> list[code.Statement]:
+    return [each for each in code.statements(source) if each.binds & slot.functions]
+
+
+def _progress(cell: Cell, slot: Slot) -> Progress:
+    source = _code(cell, slot)
+    given = {squeezed(each.text) for each in code.statements(slot.source)}
+    new = [each for each in code.statements(source) if squeezed(each.text) not in given]
+    if not new:
+        return Progress.UNTOUCHED
+    done = {name for each in new if each.node and not each.is_placeholder for name in each.binds}
+    if not slot.functions <= done or not code.parse(source):
+        return Progress.BEGUN
+    return Progress.WRITTEN if cell.kind == "code" else Progress.SHOWN_AS_TEXT
+
+
+def _select(
+    cells: list[Cell], attempts: list[Cell], slot: Slot, template: Template
+) -> Generator[str, None, Cell]:
+    """Of the furthest attempts, the one that the tests meet in a run from the top."""
+    progress = {cell: _progress(cell, slot) for cell in attempts}
+    furthest = max(progress.values())
+    best = [cell for cell in attempts if progress[cell] == furthest]
+    best = [cell for cell in best if cell.slot in (None, slot.index)] or best
+    if furthest <= Progress.BEGUN and slot.functions:
+        defining = [cell for cell in best if _definitions(_code(cell, slot), slot)] or best
+        best = [cell for cell in defining if cell.slot == slot.index] or defining
+    place = {cell: number for number, cell in enumerate(cells)}
+    tests = [c for c in cells if c.slot is not None and template.slots[c.slot].is_test]
+    later = [test for test in tests if (test.slot or 0) > slot.index]
+    test = next((each for each in later if place[each] > place[best[0]]), None)
+    chosen = [cell for cell in best if test is None or place[cell] < place[test]][-1]
+
+    differing = [cell for cell in best if _essence(cell, slot) != _essence(chosen, slot)]
+    if furthest == Progress.WRITTEN and differing and slot.functions:
+        _require_agreement(chosen, best, later[0] if later else None, slot)
+        yield (
+            f"There are different answers to `{slot.grade_id}`. The one marked is the one that "
+            "its tests meet when the notebook is run from the top."
+        )
+    elif sum(cell.slot == slot.index for cell in attempts) > 1:
+        yield f"The answer cell `{slot.grade_id}` was there more than once. One copy was marked."
+    elif chosen.slot != slot.index:
+        yield f"The answer to `{slot.grade_id}` was in another cell, and was put in its place."
+
+    for cell in attempts:
+        if cell is not chosen and cell.slot in (None, slot.index):
+            # Once the chosen answer has moved up, one that it replaced would run after it.
+            replaced = bool(later) and place[later[0]] < place[cell] < place[chosen]
+            _set_aside(cell, slot, cells, silence=replaced or progress[cell] < furthest)
+    needed_earlier = any(place[t] > place[chosen] and (t.slot or 0) < slot.index for t in tests)
+    shared = (template.functions - slot.functions) & code.binds(_code(chosen, slot))
+    must_stay = chosen.slot is not None or shared or needed_earlier
+    if slot.functions and chosen.slot != slot.index and must_stay:
+        source = "\n\n".join(each.text for each in _definitions(_code(chosen, slot), slot))
+        cells.insert(cells.index(chosen) + 1, chosen := Cell("code", source))
+    chosen.slot = slot.index
+    return chosen
+
+
+def _essence(cell: Cell, slot: Slot) -> list[str]:
+    return [tidy(each.text) for each in _definitions(_code(cell, slot), slot)]
+
+
+def _require_agreement(chosen: Cell, best: list[Cell], test: Cell | None, slot: Slot) -> None:
+    """Hold the submission if the student last tested an answer other than the chosen one."""
+    if test is None or test.run is None:
+        return
+    ran_before = {cell.run: cell for cell in best if cell.run is not None and cell.run < test.run}
+    if chosen.run is not None and chosen.run > test.run:
+        return
+    if ran_before and _essence(ran_before[max(ran_before)], slot) != _essence(chosen, slot):
+        raise Held(
+            f"There are different answers to `{slot.grade_id}`: the student last tested one, and "
+            "a run from the top would test another. Ask which is meant, and delete the other."
+        )
+
+
+def _set_aside(cell: Cell, slot: Slot, cells: list[Cell], silence: bool) -> None:
+    """Make an attempt one of the student's own cells, or drop it if it is only the stub."""
+    cell.slot = None
+    untouched = not added_lines(cell.source, slot.released)
+    if cell.kind == "code" and silence:
+        found = code.statements(cell.source)
+        stale = [each for each in found if each.binds & slot.functions or each.is_placeholder]
+        cell.source = code.comment_out(cell.source, code.lines_of(stale))
+    if untouched and not (cell.kind == "code" and silence and code.statements(cell.source)):
+        cells.remove(cell)

@@ -1,0 +1,33 @@
+"""How much a submission may hold."""
+
+from dataclasses import dataclass
+
+from likeliest.errors import Held
+
+MB = 2**20
+
+
+@dataclass(frozen=True)
+class IntakeLimits:
+    file_bytes: int = 512 * MB
+    """All of a submission's files, unzipped, with the notebooks' stored outputs."""
+    notebook_bytes: int = 32 * MB
+    """One notebook without its outputs. Pasted photographs count."""
+    source_bytes: int = 1 * MB
+    """The code in one notebook or script."""
+    other_bytes: int = 100 * MB
+    """The files that are put beside the notebook when it runs."""
+    cells: int = 2000
+    files: int = 2000
+    notebooks: int = 50
+    depth: int = 12
+
+
+def require_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise Held(f"{what} takes {size / MB:,.1f} MB, and the limit is {limit / MB:,g} MB.")
+
+
+def require_count(what: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise Held(f"{what} has more than {limit:,} {things}, which is the limit.")
