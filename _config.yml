@@ -4,8 +4,6 @@ project: Likeliest
 author: The Likeliest project
 copyright: ""
 logo: book/_static/logo.svg
-only_build_toc_files: true
-exclude_patterns: [".*", _demo, book/_publish, book/_static, solutions, exercises, submitted, autograded, feedback]
 
 html:
   # Where the book is published, such as https://example.org/course/. Feedback pages and

@@ -3,8 +3,9 @@
 import pytest
 from tests.site.helpers import COURSE, serving
 
-from likeliest.site.build import build, contents
+from likeliest.site.build import build
 from likeliest.site.preview import find_pages
+from likeliest.site.settings import contents
 
 
 def chosen_pages(config):

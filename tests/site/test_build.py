@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,18 @@ def test_a_rebuild_follows_changes_that_other_pages_refer_to(tmp_path):
     assert "See New name." in text_of(course, "book/b")
     write(tmp_path / "book/a.md", "# A\n")
     assert "book/b.md:3" in failure(course)
+
+
+def test_plain_jupyter_book_builds_the_same_pages_and_follows_links_between_lectures(tmp_path):
+    pages = {
+        "lectures/one": lecture("x = 3", "It is {eval}`x`."),
+        "book/b": "# B\n\n[](../lectures/one.md)",
+    }
+    course = small_course(tmp_path, pages)
+    program = shutil.which("jupyter-book", path=sysconfig.get_path("scripts"))
+    subprocess.run([program, "build", "-W", "."], cwd=course.root, check=True)
+    assert "It is 3." in text_of(course, "lectures/one")
+    assert "Title" in text_of(course, "book/b")
 
 
 def test_a_preview_builds_its_pages_while_others_are_broken(tmp_path):

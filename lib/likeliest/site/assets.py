@@ -48,7 +48,7 @@ def configure(app: Sphinx, config: Config) -> None:
 
 
 def add_assets(app: Sphinx) -> None:
-    app.builder.templates.environment.filters["without_script"] = without_script  # type: ignore[attr-defined]
+    app.builder.templates.environment.filters["without_script"] = without_script
     for sheet in own_files(app.srcdir, ".css"):
         app.add_css_file(sheet, priority=900)
     for script in own_files(app.srcdir, ".js"):

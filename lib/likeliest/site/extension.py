@@ -1,7 +1,12 @@
 """The Sphinx extension that _config.yml names."""
 
-from sphinx.application import Sphinx
+import shutil
+from pathlib import Path
 
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from likeliest.course import Course
 from likeliest.site import assets
 from likeliest.site.assignment import Assignment
 from likeliest.site.marks import read_marks
@@ -9,13 +14,31 @@ from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
 from likeliest.site.privacy import refuse_outside_files
 from likeliest.site.references import pages_with_stale_references
+from likeliest.site.settings import contents
+from likeliest.site.stage import stage
+
+
+def stage_if_run_directly(app: Sphinx, config: Config) -> None:
+    """`jupyter-book build .` starts Sphinx on the course itself, so turn it to a staged copy."""
+    if config.likeliest_course:
+        return
+    course, folder = Course(Path(app.srcdir)), Path(app.outdir).parent
+    config.external_toc_path = (course.root / config.external_toc_path).as_posix()
+    for name, value in stage(
+        course, contents(course)[0], folder, config.nb_execution_timeout
+    ).items():
+        config[name] = value
+    app.srcdir = type(app.srcdir)(folder / "source")
+    shutil.rmtree(folder / "state", ignore_errors=True)  # `likeliest book` must start afresh
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     for name in ("sphinx.ext.mathjax", "likeliest.site.interactive", "likeliest.site.practice"):
         app.setup_extension(name)
-    app.add_config_value("likeliest_course", str(app.srcdir), "env")
+    app.add_config_value("likeliest_course", "", "env")
+    app.add_config_value("likeliest_inputs", "", "env")
     app.add_directive("assignment", Assignment)
+    app.connect("config-inited", stage_if_run_directly, priority=100)
     app.connect("config-inited", assets.configure)
     app.connect("builder-inited", assets.add_assets)
     app.connect("doctree-read", read_marks, priority=100)

@@ -124,7 +124,7 @@ def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str | No
         elif part.strip():
             cells.append(nbformat.v4.new_markdown_cell(part.strip()))
     add_code(len(lecture.cells), fold=False)
-    for index, cell in enumerate(cells):
-        cell.id = f"cell-{index}"
+    for position, cell in enumerate(cells):
+        cell.id = f"cell-{position}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})

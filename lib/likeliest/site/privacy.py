@@ -12,10 +12,8 @@ from likeliest.files import visible_files
 
 PUBLIC_FOLDERS = ("book", "lectures")
 RULE = "Only what is in book/ and lectures/ is published."
-SOFTWARE = [
-    Path(folder).resolve()
-    for folder in (Path(__file__).parents[1], *site.getsitepackages(), site.getusersitepackages())
-]
+PACKAGES = [*site.getsitepackages(), site.getusersitepackages()]
+SOFTWARE = [Path(__file__).resolve().parents[1], *(Path(name).resolve() for name in PACKAGES)]
 SHIPPED_SOLUTIONS = Course.shipped().solutions
 ANSWER_MARKS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
 
@@ -78,7 +76,8 @@ def refuse_outside_files(app: Sphinx, env: BuildEnvironment) -> None:
     used = [(page, file) for page, files in env.dependencies.items() for file in files]
     for setting in settings:
         value = app.config[setting] or []
-        used += [("_config.yml", file) for file in ([value] if isinstance(value, str) else value)]
+        files = [value] if isinstance(value, str) else value
+        used += [("_config.yml", file) for file in files]
     course = Path(app.config.likeliest_course).resolve()
     # Sphinx's extensions and documented modules are dependencies too, and may lie in the course.
     allowed = [app.srcdir.resolve(), Path(app.outdir).parent / "jupyter_execute", *SOFTWARE]

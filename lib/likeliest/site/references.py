@@ -23,6 +23,7 @@ def pages_with_stale_references(app: Sphinx, env: BuildEnvironment) -> list[str]
 
     Sphinx would rewrite only the edited page, and leave others pointing at what was there.
     """
-    before, now = getattr(env, "likeliest_facts", set()), set(facts(env))
+    now = set(facts(env))
+    before = getattr(env, "likeliest_facts", now)
     env.likeliest_facts = now  # type: ignore[attr-defined]
     return sorted(env.found_docs) if before - now else []

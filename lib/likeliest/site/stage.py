@@ -6,9 +6,10 @@ Sphinx publishes any file that a page links to, so it is shown this copy and not
 import importlib.metadata
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from myst_nb.core.read import (
@@ -22,7 +23,7 @@ from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files, write_if_changed
 from likeliest.site.execute import execute
-from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, public_files
+from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, is_private, public_files
 
 PAGE_SUFFIXES = (".md", ".ipynb")
 NOT_DATA = (*PAGE_SUFFIXES, ".bib", ".css", ".js")
@@ -60,44 +61,64 @@ def read_page(course: Course, file: Path) -> str | nbformat.NotebookNode:
     return text
 
 
-def stage(course: Course, pages: Sequence[str], into: Path, cache: Path, timeout: int) -> str:
-    """Make `into` hold `pages`, executed, and the other public files, and nothing else.
+def stage(course: Course, pages: Sequence[str], folder: Path, timeout: int) -> dict[str, Any]:
+    """Make `folder`/source hold `pages`, executed, and the other public files, and nothing else.
 
-    Returns a fingerprint of the software and of those other files.
+    Returns the settings with which Sphinx must read it.
     """
+    into, installed = folder / "source", software()
     sources = [page_file(course, page) for page in pages]
-    assets = [
-        file
+    assets = {
+        file: (course.root / file).read_bytes()
         for file in public_files(course)
         if file.suffix not in PAGE_SUFFIXES or file.with_suffix("").as_posix() not in pages
-    ]
-    contents = {file: (course.root / file).read_bytes() for file in assets}
-    for file, content in contents.items():
+    }
+    for file, content in assets.items():
         write_if_changed(into / file, content)
 
-    installed = software()
+    def context(ignoring: Sequence[str]) -> str:
+        kept = [file for file in assets if file.suffix not in ignoring]
+        return fingerprint([installed, *map(str, kept), *(assets[file] for file in kept)])
 
-    def context(files: Iterable[Path]) -> str:
-        return fingerprint([installed, *(p for f in files for p in (str(f), contents[f]))])
+    data = context(ignoring=NOT_DATA)  # a cell may read any data file
 
-    # A cell may read any data file, so its results last only while those stay the same.
-    data = context(file for file in assets if file.suffix not in NOT_DATA)
-
-    def prepare(file: Path) -> Path:
+    def prepare(file: Path) -> set[Path]:
         page = read_page(course, file)
-        if not isinstance(page, str):
-            (into / file.parent).mkdir(parents=True, exist_ok=True)
-            execute(page, file.as_posix(), into / file.parent, cache / file, data, timeout)
-            file, page = file.with_suffix(".ipynb"), nbformat.writes(page)
-        write_if_changed(into / file, page)
-        return file
+        if isinstance(page, str):
+            write_if_changed(into / file, page)
+            return {file}
+        (into / file.parent).mkdir(parents=True, exist_ok=True)
+        cache = folder / "executed" / file
+        execute(page, file.as_posix(), into / file.parent, cache, data, timeout)
+        write_if_changed(into / file.with_suffix(".ipynb"), nbformat.writes(page))
+        write_if_changed(into / file.with_suffix(".md"), "")  # for links to NAME.md to find
+        return {file.with_suffix(suffix) for suffix in PAGE_SUFFIXES}
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
         jobs = [pool.submit(prepare, file) for file in sources]
-    if faults := [str(fault) for job in jobs if isinstance(fault := job.exception(), CourseError)]:
+        faults = [str(fault) for job in jobs if isinstance(fault := job.exception(), CourseError)]
+    finally:
+        pool.shutdown(cancel_futures=True)  # after Ctrl+C, start no more pages
+    if faults:
         raise CourseError("The book was not built.\n\n" + "\n\n".join(faults))
-    wanted = {*assets, *(job.result() for job in jobs)}
+    written = [job.result() for job in jobs]
+    wanted = set(assets).union(*written)
     for path in visible_files(into):  # what the course no longer has, and what cells wrote
         if path.relative_to(into) not in wanted:
             path.unlink()
-    return context(file for file in assets if file.suffix not in PAGE_SUFFIXES)
+
+    released = [
+        f"{file} {is_private(course, file.parent.name)}".encode() + file.read_bytes()
+        for file in visible_files(course.exercises)
+    ]
+    return {
+        "likeliest_course": str(course.root),
+        "likeliest_inputs": fingerprint([context(ignoring=PAGE_SUFFIXES), *released]),
+        "nb_execution_mode": "off",
+        "external_toc_exclude_missing": True,
+        "exclude_patterns": [
+            f"{page}.md" for page, files in zip(pages, written, strict=True) if len(files) > 1
+        ]
+        + [".*", "**/_static"],
+    }
