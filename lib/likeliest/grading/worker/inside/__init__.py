@@ -1,0 +1,1 @@
+"""What runs in the fork server and the workers. It never holds a rubric, a secret or a verdict."""

@@ -1,0 +1,118 @@
+"""Run one cell, a statement at a time, so that one bad statement need not undo the others."""
+
+import ast
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from likeliest.grading.worker.cells import FIGURES, CarryOn
+from likeliest.grading.worker.inside.shell import Shell
+
+COMPARISONS = {
+    "math": r"isclose",
+    "numpy": r"allclose|isclose|array_equal|array_equiv|all|any|abs",
+    "numpy.testing": r"assert_\w*",
+}
+HOOKS = ("input_transformers_cleanup", "input_transformers_post", "ast_transformers")
+
+
+@dataclass
+class Conductor:
+    """Chooses the statements of a cell to run, and announces each before it starts."""
+
+    announce: Callable[[int], None]
+    carry_on: CarryOn
+    start: int
+    skip: Sequence[int]
+    out_of_memory: bool = False
+
+    def statements(self, count: int) -> Iterator[int]:
+        for index in range(self.start, count):
+            if index not in self.skip:
+                self.announce(index)
+                yield index
+            elif self.carry_on == "never":
+                return
+
+    def carries_on_after(self, raised: BaseException | None) -> bool:
+        if isinstance(raised, MemoryError):
+            self.out_of_memory = True
+            return False
+        unattended = isinstance(raised, SystemExit | EOFError)  # exit() and input()
+        return self.carry_on == "always" or (self.carry_on == "unattended" and unattended)
+
+
+def run_cell(shell: Shell, source: str, conductor: Conductor, answers: str) -> None:
+    """`answers` names the function that the cell is meant to define, if there is one."""
+    shell.conductor = conductor
+    result = shell.run_cell(source, store_history=True)
+    unparsed, shell.conductor = shell.conductor is not None, None
+    if raised := result.error_before_exec or result.error_in_exec:
+        shell.showtraceback((type(raised), raised, None))
+    if unparsed and isinstance(raised, SyntaxError) and conductor.carry_on == "always":
+        shell.conductor = conductor
+        shell.run_cell(_salvaged(source, {answers, *shell.user_ns}), store_history=True)
+        shell.conductor = None
+    if conductor.out_of_memory:
+        raise MemoryError
+    if FIGURES not in conductor.skip:
+        conductor.announce(FIGURES)
+        shell.show_figures()
+
+
+def _salvaged(source: str, taken: set[str]) -> str:
+    """The imports, helpers and constants in a cell with a syntax error. Later answers use them."""
+    kept = []
+    for block in re.split(r"(?m)^(?=[A-Za-z_])", source):
+        try:
+            statement = ast.parse(block).body[0]
+        except (SyntaxError, ValueError, IndexError):
+            statement = None
+        match statement:
+            case ast.Import() | ast.ImportFrom():
+                wanted = True
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
+                wanted = name not in taken
+            case _:
+                wanted = False
+        kept.append(block if wanted else "\n" * block.count("\n"))
+    return "".join(kept)
+
+
+class Tampering:
+    """Undoes what a student's cell did to the way that later cells run and compare."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._names: dict[str, list[str]] = {}
+
+    @contextlib.contextmanager
+    def undone(self) -> Iterator[None]:
+        shell = self._shell
+        hooks = {name: list(getattr(shell, name)) for name in HOOKS}
+        events = {name: list(callbacks) for name, callbacks in shell.events.callbacks.items()}
+        attributes = set(vars(shell))
+        comparisons = [
+            (vars(module), {name: vars(module).get(name) for name in self._comparisons(path)})
+            for path in COMPARISONS
+            if (module := sys.modules.get(path))
+        ]
+        try:
+            yield
+        finally:
+            for name in set(vars(shell)) - attributes:
+                if callable(getattr(type(shell), name, None)):
+                    delattr(shell, name)
+            for name, transformers in hooks.items():
+                getattr(shell, name)[:] = transformers
+            shell.events.callbacks = events
+            for namespace, functions in comparisons:
+                namespace.update(functions)
+
+    def _comparisons(self, module: str) -> list[str]:
+        if module not in self._names:
+            is_one = re.compile(COMPARISONS[module]).fullmatch
+            self._names[module] = list(filter(is_one, vars(sys.modules[module])))
+        return self._names[module]

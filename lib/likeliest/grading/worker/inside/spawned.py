@@ -1,0 +1,39 @@
+"""A worker as a program of its own: unconfined, and with no call that Windows lacks."""
+
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+
+def main() -> None:
+    root, grader = Path(sys.argv.pop()), psutil.Process(int(sys.argv.pop()))
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for standard in 0, 1:
+        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
+    threading.Thread(target=_end_with, args=(grader,), daemon=True).start()
+
+    # Imported only now, so that nothing they print can land in the channel.
+    from likeliest.grading.worker.channel import Channel
+    from likeliest.grading.worker.inside.serving import serve
+    from likeliest.grading.worker.inside.shell import Shell
+
+    try:
+        serve(Shell.start(root), Channel(incoming, outgoing))
+    finally:
+        os._exit(1)
+
+
+def _end_with(grader: psutil.Process) -> None:
+    try:
+        while grader.is_running() and grader.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    finally:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,287 @@
+"""One notebook, run in as many workers as it takes.
+
+When a worker dies, the next one replays the notebook without the statements that were stopped, so
+a crash costs only what crashed.
+"""
+
+import functools
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from likeliest.checks import Outcome, Problem
+from likeliest.checks.key import CriterionKey
+from likeliest.errors import Held
+from likeliest.grading.worker import replies
+from likeliest.grading.worker.cells import FIGURES, Cell, State, Step, Tests
+from likeliest.grading.worker.channel import frame
+from likeliest.grading.worker.launch import Launcher
+from likeliest.grading.worker.limits import KB, MB, Limits
+from likeliest.grading.worker.outputs import Outputs
+from likeliest.grading.worker.references import Reference
+from likeliest.grading.worker.scratch import Scratch
+from likeliest.grading.worker.watched import Budget, Disturbed, Stopped, Watched, too_slow
+
+Reply = TypeVar("Reply")
+
+MAX_WORKERS = 200
+MAX_STOPS = 5  # in one cell, before the rest of it is left out
+MAX_ASKS = 200_000
+HURRY = 10  # once something has hung, a cell that carries no marks gets this much less time
+REFERENCE_SHARE = 0.2  # of the reference's time that counts against the student's limit
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What the notebooks of one submission share."""
+
+    launcher: Launcher
+    limits: Limits
+    scratch: Scratch
+    budget: Budget
+    draws: bool = True
+    blames_signals: bool = False  # whether a Disturbed worker counts against the student
+
+
+@dataclass
+class _Faults:
+    """The statements of one cell that must not run again."""
+
+    skip: list[int] = field(default_factory=list)
+    whole: bool = False
+
+
+class Session:
+    """`shown` has the outputs of each cell that has run, and `stops` why any was stopped."""
+
+    def __init__(self, bench: Bench, steps: Sequence[Step]) -> None:
+        self.steps = steps
+        self.shown: dict[int, Outputs] = {}
+        self.stops: dict[int, str] = {}
+        self.has_hung = False
+        self._bench, self._limits = bench, bench.limits
+        self._cells = [step for step in steps if isinstance(step, Cell)]
+        self._marks_in_cells = len(self._cells) == len(steps) or any(c.is_test for c in self._cells)
+        self._faults: dict[int, _Faults] = defaultdict(_Faults)
+        self._worker: Watched | None = None
+        self._workers = 0
+        self._done = 0  # the steps that the present worker has taken
+
+    def close(self) -> None:
+        worker, self._worker, self._done = self._worker, None, 0
+        if worker:
+            worker.end()
+
+    def run(self, position: int) -> None:
+        """Take one step for the first time, and keep what it shows."""
+        step = self.steps[position]
+        while isinstance(step, Cell) and step.index not in self.shown:
+            self._advance(position)
+            used = sum(outputs.used for outputs in self.shown.values())
+            room = int(self._limits.output_kb * KB), int(self._limits.display_mb * MB) - used
+            if self._run_cell(step, outputs := Outputs(*room), first_time=True):
+                self._done += 1
+                self.shown[step.index] = outputs
+                if step.index in self.stops:
+                    outputs.fail("Stopped", f"This cell {self.stops[step.index]}")
+
+    def attempt(
+        self,
+        function: str,
+        criterion: CriterionKey,
+        state: State,
+        off_limits: Sequence[str],
+        stand_ins: Mapping[str, Reference],
+        seconds: float,
+    ) -> tuple[list[Outcome], set[str]]:
+        """The outcome of each case, and the stand-ins that were asked."""
+        asked: set[str] = set()
+        asks = iter(range(MAX_ASKS))
+
+        def hear(message: object) -> bytes:
+            match message:
+                case ["ask", str(name), list(arguments)]:
+                    if name not in stand_ins or next(asks, None) is None or not self._worker:
+                        return frame(None)
+                    began = time.thread_time()
+                    answer = stand_ins[name].answer(arguments, seconds)
+                    self._worker.charge(REFERENCE_SHARE * (time.thread_time() - began))
+                    asked.update([] if answer is None else [name])
+                    return frame(answer)
+            raise ValueError("not a question")
+
+        def read(reply: object) -> list[Outcome] | str:
+            result = replies.attempt_reply(reply, len(criterion.cases))
+            if self._worker and not isinstance(result, str) and any(map(_lacked_memory, result)):
+                self._worker.out_of_memory()  # it may still hold what it took
+            return result
+
+        self._reach(function, state)
+        details = {"function": function, "state": state, "off_limits": tuple(off_limits)}
+        ranks = [(name, reference.ranks) for name, reference in stand_ins.items()]
+        request = frame(["attempt", details | {"stand_ins": ranks}]) + _inputs(criterion)
+        try:
+            result = self._ask(request, seconds, read, hear)
+            if not isinstance(result, str):
+                return result, asked
+            problem = Problem("stopped", too_slow(seconds), result)
+        except Stopped as stopped:
+            problem = Problem("stopped", str(stopped))
+        self.has_hung = True
+        uses = tuple(self.reached(function, state))
+        return [Outcome(problem=problem, uses=uses)] * len(criterion.cases), asked
+
+    def reached(self, function: str, state: State) -> dict[str, int]:
+        """The names that a function can reach, each with a number that identifies its value."""
+        self._reach(function, state)
+        request = frame(["reached", {"function": function, "state": state}])
+        try:
+            return self._ask(request, self._limits.check_seconds, replies.reached_reply)
+        except Stopped:
+            return {}
+
+    def has_passed(self, function: str) -> bool:
+        """Whether the present worker has run any cell below the function's tests."""
+        return self._done > self.steps.index(Tests(function)) + 1
+
+    def _reach(self, function: str, state: State) -> None:
+        self._advance(
+            self.steps.index(Tests(function)) + 1 if state == "tests" else len(self.steps)
+        )
+
+    def _advance(self, target: int) -> None:
+        """Have a worker that has taken at least `target` steps."""
+        while self._worker is None or self._done < target:
+            if self._worker is None:
+                self._start()
+            elif isinstance(step := self.steps[self._done], Cell):
+                if self._run_cell(step, Outputs(0, 0), first_time=False):
+                    self._done += 1
+            else:
+                try:
+                    request = frame(["reach_tests", {"function": step.function}])
+                    self._ask(request, self._limits.check_seconds, lambda reply: reply)
+                    self._done += 1
+                except Stopped:  # an earlier cell has left the worker unusable
+                    earlier = [
+                        each
+                        for each in self.steps[: self.steps.index(step)]
+                        if isinstance(each, Cell)
+                    ]
+                    self._leave_out_last(earlier)
+
+    def _leave_out_last(self, cells: Sequence[Cell]) -> None:
+        for cell in reversed(cells):
+            if not cell.locked and not self._faults[cell.index].whole:
+                self._faults[cell.index].whole = True
+                return
+
+    def _start(self) -> None:
+        self._workers += 1
+        if self._workers > MAX_WORKERS:
+            raise Held(
+                f"Its code crashed Python {MAX_WORKERS} times, so it must be marked by hand."
+            )
+        bench = self._bench
+        process = bench.launcher.start(bench.scratch.path, "\n".join(c.source for c in self._cells))
+        self._worker = Watched(process, bench.limits, bench.scratch, bench.budget)
+
+    def _run_cell(self, cell: Cell, outputs: Outputs, first_time: bool) -> bool:
+        """False if the worker died. Then the cell can run again, without what killed it."""
+        faults, start = self._faults[cell.index], 0
+        running: list[int] = []
+
+        def hear(message: object) -> bytes:
+            match message:
+                case ["statement", int(number)]:
+                    running[:] = [number]
+                    return b""
+            raise ValueError("not a statement")
+
+        while not faults.whole:
+            running.clear()
+            seconds = self._cell_seconds(cell, first_time)
+            details = {
+                "source": cell.source,
+                "answers": cell.answers,
+                "provided": cell.provided,
+                "locked": cell.locked,
+                "carry_on": cell.carry_on,
+                "start": start,
+                "skip": faults.skip,
+                "room": (outputs.text, outputs.room - outputs.used),
+                "draws": first_time and self._bench.draws,
+            }
+            read = functools.partial(replies.cell_reply, outputs=outputs)
+            try:
+                if (line := self._ask(frame(["cell", details]), seconds, read, hear)) is None:
+                    break
+                reason = f"{too_slow(seconds)}. See {line}" if line else f"{too_slow(seconds)}."
+            except Stopped as stopped:
+                reason = f"{stopped}."
+            self.has_hung = True
+            if first_time:
+                self.stops.setdefault(cell.index, reason)
+            faults.whole = not running or running[0] in faults.skip or len(faults.skip) >= MAX_STOPS
+            faults.skip += running
+            if self._worker is None:
+                return False
+            if cell.carry_on == "never" or running == [FIGURES] or faults.whole:
+                break
+            start = running[0] + 1
+        return True
+
+    def _cell_seconds(self, cell: Cell, first_time: bool) -> float:
+        if self._marks_in_cells:
+            seconds = self._limits.cell_seconds
+        else:
+            hurried = self.has_hung and first_time and (cell.locked or cell.index in self.stops)
+            seconds = self._limits.story_seconds / (HURRY if hurried else 1)
+        return seconds if first_time else 2 * seconds  # what ended once must end again
+
+    def _ask(
+        self,
+        request: bytes,
+        seconds: float,
+        read: Callable[[Any], Reply],
+        hear: Callable[[Any], bytes] | None = None,
+    ) -> Reply:
+        assert self._worker
+        try:
+            reply = self._worker.ask(request, seconds, hear or _unexpected)
+            try:
+                return read(reply)
+            except ValueError:
+                self._worker.garbled()
+        except Stopped as stopped:
+            self.close()
+            if isinstance(stopped, Disturbed) and not self._bench.blames_signals:
+                raise Interference from None
+            raise
+
+
+class Interference(Held):
+    """Something killed a worker, and it may not have been the student's code."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Something on this machine killed the process that was running its code, perhaps for "
+            "lack of memory. Grade again, with fewer workers if it recurs."
+        )
+
+
+def _unexpected(message: object) -> bytes:
+    raise ValueError("no message was expected")
+
+
+def _lacked_memory(outcome: Outcome) -> bool:
+    problem = outcome.problem
+    return bool(problem and problem.text.partition(":")[0].endswith("MemoryError"))
+
+
+@functools.lru_cache(maxsize=256)
+def _inputs(criterion: CriterionKey) -> bytes:
+    """The arguments of every case, and nothing else. A whole class is sent the same."""
+    return frame([case.arguments for case in criterion.cases])
