@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from likeliest.models.blocks import Array, Indices, Table
 
-Seed = np.random.Generator | int | None
+Seed: TypeAlias = "np.random.Generator | int | None"
+
+LARGEST = 1e150
 
 
 class NoFitError(ValueError):
@@ -55,9 +57,9 @@ def finite(data: ArrayLike, name: str) -> Array:
 
 
 def number(value: ArrayLike, name: str, positive: bool = False) -> float:
-    array = finite(value, name)
-    if array.size != 1:
-        raise ValueError(f"{name} must be one number, but has shape {array.shape}.")
+    array = numbers(value, name)
+    if array.size != 1 or not math.isfinite(array.item()):
+        raise ValueError(f"{name} must be one finite number, but is {value!r}.")
     if positive and array.item() <= 0:
         raise ValueError(f"{name} must be positive, but is {array.item()}.")
     return array.item()
@@ -82,7 +84,7 @@ def amounts(data: ArrayLike, n: int, name: str) -> Array:
         raise ValueError(f"{name} must have shape ({n},), but has shape {array.shape}.")
     if (array < 0).any():
         raise ValueError(f"{name} must not be negative, but one is {array.min()}.")
-    if not array.any():
+    if n > 0 and not array.any():
         raise ValueError(f"{name} are all zero. At least one must be positive.")
     return array
 
@@ -98,6 +100,27 @@ def probabilities(data: ArrayLike, k: int, name: str) -> Array:
     if abs((total := array.sum()) - 1) > 1e-6:
         raise ValueError(f"{name} must sum to 1, but sum to {total}. Divide them by their sum.")
     return array if abs(total - 1) < 1e-15 else array / total
+
+
+def mean_and_covariance(mean: ArrayLike, covariance: ArrayLike) -> tuple[Array, Array]:
+    """A vector and a symmetric matrix of the same size."""
+    vector = np.atleast_1d(finite(mean, "mean"))
+    matrix = np.atleast_2d(finite(covariance, "covariance"))
+    if vector.ndim != 1 or matrix.shape != 2 * vector.shape:
+        raise ValueError(
+            "mean and covariance must have shapes (d,) and (d, d), "
+            f"but have {vector.shape} and {matrix.shape}."
+        )
+    if (matrix == matrix.T).all():
+        return vector, matrix
+    scale = np.sqrt(np.abs(matrix.diagonal()))
+    if (uneven := np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)).any():
+        i, j = np.argwhere(uneven)[0]
+        raise ValueError(
+            f"The covariance is not symmetric: entry ({i}, {j}) is {matrix[i, j]}, "
+            f"but entry ({j}, {i}) is {matrix[j, i]}."
+        )
+    return vector, matrix / 2 + matrix.T / 2
 
 
 def table(data: ArrayLike, d: int | None = None, weighted: ArrayLike | None = None) -> Table:
@@ -116,16 +139,16 @@ def table(data: ArrayLike, d: int | None = None, weighted: ArrayLike | None = No
             f"but has shape {shape}."
         )
     names = list(getattr(data, "columns", range(X.shape[1])))
-    # One fast pass settles the usual case: a finite sum of squares has no NaN or infinity in it.
+    # One fast pass settles the usual case: this sum shows up any NaN, infinity or huge value.
     flat = X.ravel("K") if X.flags.forc else None
-    complete = flat is not None and math.isfinite(np.vdot(flat, flat))
+    complete = flat is not None and bool(np.vdot(flat, flat) <= LARGEST**2)
     if not complete:
-        if np.isinf(X).any():
-            i, j = np.argwhere(np.isinf(X))[0]
-            raise ValueError(
-                f"The data is infinite in row {i}, {columns([names[j]])}. "
-                "Remove the row, or write NaN if the value is unknown."
-            )
+        if (huge := (X > LARGEST) | (X < -LARGEST)).any():
+            i, j = np.argwhere(huge)[0]
+            cause = "infinite. Write NaN if it is unknown"
+            if np.isfinite(X[i, j]):
+                cause = f"beyond {LARGEST}, too large to square. Use larger units"
+            raise ValueError(f"The value in row {i}, {columns([names[j]])} is {cause}.")
         complete = not np.isnan(X).any()
     w = None if weighted is None else weights(weighted, len(X))
     return Table(X, complete, names, w, single=single)
@@ -137,30 +160,45 @@ def training(data: ArrayLike, weighted: ArrayLike | None, d: int | None = None) 
     if result.values.size == 0:
         raise ValueError(f"The data is empty: its shape is {np.shape(data)}.")
     w = result.weights
-    return result if w is None or w.all() else result.where(w > 0)
+    return result if w is None or w.all() else result.take(np.flatnonzero(w))
+
+
+def vector(data: ArrayLike) -> Array:
+    """Observations of one number: a flat array, or a lone value."""
+    result = table(data, 1)
+    return result.values.reshape(() if result.single else -1)
 
 
 def labels(data: Any, name: str) -> tuple[NDArray[Any], Indices]:
     """The distinct labels in order, and each observation's place among them: -1 if missing."""
-    array = np.asarray(data)
-    if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
-        array = np.array(data, dtype=object)  # or NumPy would turn NaN and numbers into text
+    # Left to itself, NumPy would turn the NaNs and numbers in a list of strings into text.
+    array = np.asanyarray(data, dtype=None if hasattr(data, "dtype") else object)
     if array.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must be a flat sequence of labels, but has shape {array.shape}.")
     array = array.reshape(-1)
-    if array.dtype == object:
-        known = np.array([not is_missing(value) for value in array], dtype=bool)
-    else:
-        known = array == array
-    if np.ma.isMaskedArray(data):
-        known &= ~np.ma.getmaskarray(data).reshape(-1)
+    whole = type(array) is np.ndarray and array.dtype.kind == "i" and len(array) > 0
+    if whole and array.min() >= 0 and array.max() <= len(array):  # the usual case: just count
+        seen = np.bincount(array) > 0
+        return np.flatnonzero(seen), (seen.cumsum() - 1)[array]
+    values = array.tolist()
     try:
-        distinct = np.unique(array[known])
+        ordered = sorted(value for value in set(values) if not is_missing(value))
     except TypeError:
-        raise ValueError(f"{name} mixes kinds of label, such as text and numbers.") from None
-    codes = np.full(len(array), -1)
-    codes[known] = np.searchsorted(distinct, array[known])
-    return np.array(distinct.tolist()) if array.dtype == object else distinct, codes
+        raise ValueError(f"{name} must be all numbers or all strings, one to a row.") from None
+    place = {label: c for c, label in enumerate(ordered)}
+    return np.array(ordered), np.array([place.get(value, -1) for value in values], np.intp)
+
+
+def labelled(X: ArrayLike, y: Any, weighted: ArrayLike | None) -> tuple[NDArray[Any], list[Table]]:
+    """The labels in order, and the observations that have each."""
+    data = training(X, weighted)
+    classes, codes = labels(y, "y")
+    if len(codes) != len(data.values):
+        raise ValueError(f"X has {len(data.values)} rows, but y has {len(codes)} labels.")
+    if codes.min() < 0:
+        raise ValueError(f"The label of row {codes.argmin()} is missing. Leave out such rows.")
+    groups = data.groups(codes)
+    return classes[list(groups)], list(groups.values())
 
 
 def distinct(data: Any, name: str) -> NDArray[Any]:
@@ -169,6 +207,28 @@ def distinct(data: Any, name: str) -> NDArray[Any]:
     if len(ordered) != len(codes) or len(codes) == 0:
         raise ValueError(f"{name} must be one or more different labels, but are {data!r}.")
     return ordered[codes]
+
+
+def by_label(data: Any, order: NDArray[Any], name: str) -> Any:
+    """The values of a dict or a pandas Series in the order of some labels. Others pass through."""
+    if not hasattr(data, "keys"):
+        return data
+    values = dict(data.items())
+    if values.keys() != set(order.tolist()):
+        raise ValueError(f"{name} must be given for {order.tolist()}, but are for {list(values)}.")
+    return [values[label] for label in order.tolist()]
+
+
+def models(data: Any, k: int | None, name: str) -> tuple[Any, ...]:
+    """k models, or any number but none, all of one dimension."""
+    found = tuple(data) if isinstance(data, Iterable) else ()
+    if not found or not all(callable(getattr(model, "nll", None)) for model in found):
+        raise ValueError(f"{name} must be a list of models, each with an nll method.")
+    if k not in (None, len(found)):
+        raise ValueError(f"{name} must hold {k} models, but holds {len(found)}.")
+    if len(sizes := {np.size(model.mean) for model in found if hasattr(model, "mean")}) > 1:
+        raise ValueError(f"{name} must all have one dimension, but have {sorted(sizes)}.")
+    return found
 
 
 def indices(data: ArrayLike, d: int) -> Indices:

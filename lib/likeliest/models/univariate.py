@@ -10,7 +10,7 @@ from likeliest.models import inputs
 from likeliest.models.blocks import Array
 from likeliest.models.inputs import NoFitError, Seed
 from likeliest.models.model import Model
-from likeliest.models.moments import column_moments
+from likeliest.models.moments import SMALLEST, column_moments
 
 
 class Exponential(Model):
@@ -40,7 +40,7 @@ class Exponential(Model):
         """The maximum likelihood fit, whose rate is one over the mean."""
         table = inputs.training(data, weights, d=1)
         mean = column_moments(table).mean[0]
-        if (least := np.nanmin(table.map(np.ravel))) < 0:
+        if (least := np.nanmin(table.read()[0])) < 0:
             raise ValueError(f"An exponential has no negative values, but the data has {least}.")
         if mean == 0:
             raise NoFitError("Every value is 0, so the likelihood grows with the rate for ever.")
@@ -48,11 +48,9 @@ class Exponential(Model):
 
     def nll(self, x: ArrayLike) -> Array:
         """The implausibility θx - log θ of each value: infinite if negative, 0 if missing."""
-
-        def nll(x: Array) -> Array:
-            return np.select([x >= 0, x < 0], [self.rate * x - math.log(self.rate), np.inf])
-
-        return inputs.table(x, 1).map(lambda X: nll(X[:, 0]))
+        x = inputs.vector(x)
+        nll = np.where(x < 0, np.inf, self.rate * x - math.log(self.rate))
+        return np.where(np.isnan(x), 0.0, nll)[()]
 
     def sample(self, n: int, rng: Seed) -> Array:
         return np.random.default_rng(rng).standard_exponential(inputs.count(n, "n")) / self.rate
@@ -155,13 +153,13 @@ class Normal(Model):
     def fit(cls, data: ArrayLike, weights: ArrayLike | None = None) -> "Normal":
         """The maximum likelihood fit: the mean, and the variance with divisor n."""
         _, (mean,), (variance,) = column_moments(inputs.training(data, weights, d=1))
-        if variance == 0:
-            raise NoFitError("The data does not vary. A normal needs two different values.")
+        if variance < SMALLEST:
+            raise NoFitError("The data has no variation. A normal needs two different values.")
         return cls(mean, variance)
 
     def standardize(self, x: ArrayLike) -> Array:
         """(x - μ) / σ: how many standard deviations each value lies above the mean."""
-        return inputs.table(x, 1).map(lambda X: (X[:, 0] - self.mean) / math.sqrt(self.variance))
+        return (inputs.vector(x) - self.mean) / math.sqrt(self.variance)
 
     def nll(self, x: ArrayLike) -> Array:
         """The implausibility ½(x - μ)²/σ² + ½ log 2πσ² of each value: 0 if missing."""
