@@ -10,10 +10,11 @@ from likeliest.checks.diagnosis import judge, self_check
 from likeliest.checks.key import FunctionKey, Key, Reading, evaluate
 from likeliest.checks.keyfile import key_filename, read_key, write_key
 from likeliest.checks.notebook import Checker, CheckFailed, load_checks
-from likeliest.checks.rubric import Criterion, Function, Mistake, Rubric
+from likeliest.checks.rubric import Cases, Criterion, Function, Mistake, Rubric
 from likeliest.checks.verdict import Example, Verdict
 
 __all__ = [
+    "Cases",
     "CheckFailed",
     "Checker",
     "Criterion",

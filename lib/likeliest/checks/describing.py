@@ -32,6 +32,7 @@ def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, 
             message = f"The {label} from {name} is {_shape(got_part)}, not {_shape(want)}."
             return "shape", message, outcome.return_line
     label, got_part, want = next(row for row in named if wrong_entries(row[1], row[2]).any())
+    got_part = got_part.reshape(want.shape)
     index = tuple(int(i) for i in np.argwhere(wrong_entries(got_part, want))[0])
     entry = f"Entry {list(index)} of the" if index else "The"
     message = f"{entry} {label} from {name} is {got_part[index]:.8g}, not {want[index]:.8g}."

@@ -11,7 +11,7 @@ import numpy as np
 
 from likeliest.checks import codec
 from likeliest.checks.calling import attempt
-from likeliest.checks.rubric import Criterion, Function, Mistake, Rubric
+from likeliest.checks.rubric import Answer, Criterion, Function, Mistake, Rubric
 from likeliest.checks.values import Value, agree, parts, plain
 
 PUBLIC_SEED = 0
@@ -52,6 +52,8 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class MistakeKey:
+    """One form of a mistake."""
+
     name: str
     explanation: str
     reading: Reading
@@ -108,8 +110,9 @@ def evaluate(
             builds_on=tuple(name for name in keys if name in below or name in function.builds_on),
             criteria=criteria,
             mistakes=tuple(
-                _recorded(mistake, criteria, find_reading(mistake.section))
+                _recorded(mistake, form, criteria, find_reading(mistake.section))
                 for mistake in function.mistakes
+                for form in mistake.forms
             ),
         )
     return Key(tuple(keys.values()), tuple(rubric.off_limits))
@@ -140,13 +143,14 @@ def _drawn(function: Function, criterion: Criterion, seed: int) -> CriterionKey:
     return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases))
 
 
-def _recorded(mistake: Mistake, criteria: Sequence[CriterionKey], reading: Reading) -> MistakeKey:
+def _recorded(
+    mistake: Mistake, form: Answer, criteria: Sequence[CriterionKey], reading: Reading
+) -> MistakeKey:
     exposed: list[Fingerprint] = []
     blows_up = False
     for criterion in criteria:
         outputs = tuple(
-            attempt({"wrong": mistake.wrong}, "wrong", case.arguments).value
-            for case in criterion.cases
+            attempt({"wrong": form}, "wrong", case.arguments).value for case in criterion.cases
         )
         if criterion.name == mistake.only_fails:
             blows_up = has_blown_up(outputs, criterion)

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-Draw = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]]
+Cases = Iterable[tuple[Any, ...]]
+Draw = Callable[[np.random.Generator], Cases]
+Answer = Callable[..., Any]
 
 OFF_LIMITS = (
     "likeliest.models",
@@ -52,13 +54,14 @@ class Criterion:
 class Mistake:
     """A wrong function that students write, and what to tell them.
 
-    `section` is the label of a heading in the book, or a web address. Rounding errors differ from
-    one program to the next, so an unstable method cannot be recognised by its outputs: give it
-    `only_fails`, the criterion whose inputs break it.
+    `wrong` may be a list, for a mistake that takes several forms. `section` is the label of a
+    heading in the book, or a web address. Rounding errors differ from one program to the next, so
+    an unstable method cannot be recognised by its outputs: give it `only_fails`, the criterion
+    whose inputs break it.
     """
 
     name: str
-    wrong: Callable[..., Any]
+    wrong: Answer | Sequence[Answer]
     explanation: str
     section: str
     _: KW_ONLY
@@ -66,8 +69,12 @@ class Mistake:
 
     def __post_init__(self) -> None:
         _require_short_name("mistake", self.name)
-        if not callable(self.wrong):
+        if not self.forms or not all(map(callable, self.forms)):
             raise ValueError(f"Mistake {self.name!r}: the second argument must be a function.")
+
+    @property
+    def forms(self) -> Sequence[Answer]:
+        return self.wrong if isinstance(self.wrong, Sequence) else [self.wrong]
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Function:
     the parts of a result that is a tuple.
     """
 
-    reference: Callable[..., Any]
+    reference: Answer
     _: KW_ONLY
     criteria: Sequence[Criterion]
     mistakes: Sequence[Mistake] = ()

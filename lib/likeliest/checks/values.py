@@ -66,7 +66,8 @@ def arranged_like(actual: Value, expected: Value) -> tuple[Array, ...]:
 
 
 def same_shape(actual: Array, expected: Array) -> bool:
-    return actual.shape == expected.shape or actual.size == expected.size == 0
+    """A number and a 1 × 1 matrix are the same thing, as are all empty arrays."""
+    return actual.shape == expected.shape or actual.size == expected.size <= 1
 
 
 def wrong_entries(actual: Array, expected: Array, tolerance: float = TOLERANCE) -> Array:

@@ -1,0 +1,57 @@
+"""`likeliest release`: from `solutions/` to `exercises/` and the gradebook."""
+
+from pathlib import Path
+
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import fingerprint, visible_files, write_if_changed
+from likeliest.grading import gradebook
+from likeliest.grading.sections import LOCAL_BOOK, book_address
+
+
+def release(course: Course, name: str | None = None) -> None:
+    names = [name] if name else course.assignments()
+    if not names:
+        raise CourseError("solutions/ holds no assignment. Start one with `likeliest new NAME`.")
+    for each in names:
+        changed = _write_release(course, each)
+        gradebook.register(course, each)
+        print(f"{each}: {'released to' if changed else 'up to date in'} exercises/{each}/")
+    if book_address(course) == LOCAL_BOOK:
+        print(
+            f"Links to the book point at {LOCAL_BOOK}. Once it is published, "
+            "set html.baseurl in _config.yml and release again."
+        )
+
+
+def ensure_released(course: Course, name: str) -> None:
+    """Release again if anything was edited since the last time. Quick when nothing was."""
+    record = _record(course, name)
+    is_current = record.is_file() and record.read_bytes().decode() == _state(course, name)
+    if not is_current and _write_release(course, name):
+        print(f"{name} had changed, so it was released again to exercises/{name}/.")
+    gradebook.register(course, name)
+
+
+def _write_release(course: Course, name: str) -> bool:
+    # Imported late: nbgrader takes a second to load, and most runs of `grade` do not need it.
+    from likeliest.grading.generation import pending_changes
+
+    changes = pending_changes(course, name)
+    for path, content in changes.items():
+        if content is None:
+            path.unlink()
+        else:
+            write_if_changed(path, content)
+    write_if_changed(_record(course, name), _state(course, name))
+    return bool(changes)
+
+
+def _record(course: Course, name: str) -> Path:
+    return course.private / "released" / name
+
+
+def _state(course: Course, name: str) -> str:
+    files = [*visible_files(course.source(name)), *visible_files(course.exercises / name)]
+    names = [path.relative_to(course.root).as_posix() for path in files]
+    return fingerprint([book_address(course), *names, *(path.read_bytes() for path in files)])

@@ -1,0 +1,98 @@
+"""`likeliest init` and `likeliest new`: start a course, and start an assignment in it."""
+
+import json
+import re
+import shutil
+from importlib import metadata, resources
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from likeliest.course import MARKER, Course
+from likeliest.errors import CourseError
+from likeliest.grading.release import release
+
+COURSE_PARTS = ("_config.yml", "_toc.yml", MARKER, "book", "lectures")
+STARTER = resources.files(__package__) / "starter"
+LITTER = shutil.ignore_patterns(".*", "__pycache__")
+
+
+def init(folder: Path) -> None:
+    write_course(folder)
+    print(
+        f"Wrote a course to {folder}. Inside it, try:\n"
+        "  likeliest book --serve    read the book, with the instructor's guide\n"
+        "  likeliest demo            see marks, feedback and a report for a generated class\n"
+        "  likeliest new NAME        start a private assignment"
+    )
+
+
+def write_course(folder: Path) -> Course:
+    """Copy the published course into `folder`, which must not hold any of its files yet."""
+    shipped = Course.shipped()
+    # In a checkout, solutions/ can also hold private assignments. They have no page in the book.
+    public = [page.stem for page in shipped.root.glob("book/assignments/*.md")]
+    assignments = [f"{side}/{name}" for side in ("solutions", "exercises") for name in public]
+    copies = {part: shipped.root / part for part in (*COURSE_PARTS, *assignments)}
+    copies[".github/workflows/pages.yml"] = shipped.root / "book/_publish/pages.yml"
+    texts = {
+        ".gitignore": (STARTER / "gitignore.txt").read_text(encoding="utf-8"),
+        "README.md": (STARTER / "readme.txt").read_text(encoding="utf-8"),
+        "requirements.txt": f"{_own_requirement()}\n",
+    }
+    if folder.is_file():
+        raise CourseError(f"{folder} is a file. Name a new or empty folder.")
+    if taken := [part for part in (*copies, *texts) if (folder / part).exists()]:
+        raise CourseError(
+            f"{folder} already has {taken[0]}, and nothing is overwritten. "
+            "Name a new or empty folder."
+        )
+    for part, original in copies.items():
+        (folder / part).parent.mkdir(parents=True, exist_ok=True)
+        # copyfile leaves permissions behind, so a read-only installation gives editable files.
+        if original.is_dir():
+            shutil.copytree(original, folder / part, ignore=LITTER, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(original, folder / part)
+    for part, text in texts.items():
+        (folder / part).write_text(text, encoding="utf-8")
+    return Course(folder.resolve())
+
+
+def _own_requirement() -> str:
+    """Where this installation came from. A bare name could fetch a stranger's package."""
+    origin = json.loads(metadata.distribution("likeliest").read_text("direct_url.json") or "{}")
+    if "url" not in origin:
+        return "# Say where Likeliest comes from, as: likeliest[teach] @ git+https://HOST/PATH"
+    parts = urlsplit(origin["url"])
+    # The course may become a public repository, so a token in the address stays out of it.
+    url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    url = url if parts.scheme == "https" else origin["url"]
+    if version_control := origin.get("vcs_info"):
+        url = f"{version_control['vcs']}+{url}@{version_control['commit_id']}"
+    note = "# To publish, replace this path with an address that GitHub can reach.\n"
+    return f"{note if parts.scheme == 'file' else ''}likeliest[teach] @ {url}"
+
+
+def new(course: Course, name: str) -> None:
+    import jupytext  # late: `init` does not need it
+
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name):
+        raise CourseError(
+            f"{name!r} cannot name an assignment. Use up to 60 letters, digits, - and _, "
+            "as in 08-midterm."
+        )
+    for existing in (*course.solutions.glob("*"), *course.exercises.glob("*")):
+        if existing.name.casefold() == name.casefold():
+            raise CourseError(f"{existing} already exists. Choose another name.")
+    with (course.root / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write(f"\n# A private assignment\n/solutions/{name}/\n/exercises/{name}/\n")
+    source = course.solutions / name
+    source.mkdir(parents=True)
+    (source / "rubric.py").write_bytes((STARTER / "rubric.py").read_bytes())
+    text = (STARTER / "notebook.md").read_text(encoding="utf-8").replace("NAME", name)
+    jupytext.write(jupytext.reads(text, "myst"), source / f"{name}.ipynb")
+    release(course, name)
+    print(
+        f"Edit solutions/{name}/{name}.ipynb and solutions/{name}/rubric.py, then run "
+        f"`likeliest release {name}`.\nGit ignores this assignment, so back it up yourself."
+    )

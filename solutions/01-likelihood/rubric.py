@@ -1,0 +1,343 @@
+"""How assignment 1 is marked."""
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.random import Generator
+
+from likeliest import Categorical, Exponential
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+
+
+def exponential_nll(x: Array, rate: float) -> Array:
+    return Exponential(rate).nll(x)
+
+
+def waits(rng: Generator, n: int, rate: float) -> Array:
+    return (0.1 + rng.exponential(1 / rate, n)).round(2)
+
+
+def waits_and_rate(rng: Generator) -> Cases:
+    for n, low, high in (3, 0.2, 0.6), (8, 1.5, 4), (20, 0.02, 0.08):
+        rate = round(rng.uniform(low, high), 3)
+        yield waits(rng, n, rate), rate
+
+
+def zero_and_negative(rng: Generator) -> Cases:
+    for x, rate in waits_and_rate(rng):
+        yield np.r_[0, -x[1], x[2:]], rate
+
+
+def very_long_waits(rng: Generator) -> Cases:
+    for x, rate in waits_and_rate(rng):
+        yield (x + 1000 / rate).round(), rate
+
+
+EXPONENTIAL_NLL = Function(
+    exponential_nll,
+    criteria=[
+        Criterion("typical", waits_and_rate, 3, "typical durations"),
+        Criterion("edge", zero_and_negative, 1, "zero and negative values"),
+        Criterion("extreme", very_long_waits, 1, "very long durations"),
+        Criterion.keeps_inputs(waits_and_rate),
+    ],
+    mistakes=[
+        Mistake(
+            "sign",
+            lambda x, rate: -exponential_nll(x, rate),
+            "This is the log density. Implausibility is its negative, so that it grows as a value "
+            "becomes less likely.",
+            "implausibility",
+        ),
+        Mistake(
+            "density",
+            lambda x, rate: np.exp(-exponential_nll(x, rate)),
+            "This is the density itself. Implausibility is the negative of its logarithm.",
+            "implausibility",
+        ),
+        Mistake(
+            "rate-as-scale",
+            lambda x, rate: exponential_nll(x, 1 / rate),
+            "You treat the rate as a scale, the mean duration. A rate is per day, so it multiplies "
+            "a duration; a scale is in days, and divides it.",
+            "exponential-model",
+        ),
+        Mistake(
+            "log-rate-dropped",
+            lambda x, rate: rate * x,
+            "The term from the factor in front of the exponential is missing. It does not depend "
+            "on x, but without it a rate of zero would always look best.",
+            "exponential-model",
+        ),
+        Mistake(
+            "log-rate-sign",
+            lambda x, rate: rate * x + np.log(rate),
+            "The logarithm of the rate has the wrong sign. The minus in -log p applies to both "
+            "factors of the density.",
+            "exponential-model",
+        ),
+        Mistake(
+            "one-number",
+            [lambda *given: exponential_nll(*given).sum(), lambda x, r: Exponential(r).loss(x)],
+            "You combine the implausibilities into one number. This function returns one for each "
+            "duration; the next one averages them.",
+            "implausibility",
+        ),
+        Mistake(
+            "negative-allowed",
+            lambda x, rate: rate * x - np.log(rate),
+            "You use the formula for negative x too, where it makes them look very plausible. The "
+            "density there is zero. What is -log 0?",
+            "exponential-model",
+        ),
+        Mistake(
+            "zero-ruled-out",
+            lambda x, rate: np.where(x > 0, exponential_nll(x, rate), np.inf),
+            "You rule out x = 0. The density is defined for x ≥ 0, and is highest at zero.",
+            "exponential-model",
+        ),
+        Mistake(
+            "underflow",
+            lambda x, rate: -np.log(np.exp(-exponential_nll(x, rate))),
+            "For a very long duration the density is too small for a float, and rounds to 0 before "
+            "you take its logarithm. Take the logarithm on paper, and compute the result.",
+            "empirical-loss",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def exponential_loss(x: Array, rate: float) -> float:
+    return Exponential(rate).loss(x)
+
+
+def one_wait_and_rate(rng: Generator) -> Cases:
+    for x, rate in waits_and_rate(rng):
+        yield x[:1], rate
+
+
+def many_waits(rng: Generator) -> Cases:
+    rate = round(rng.uniform(0.02, 0.08), 3)
+    yield waits(rng, 500, rate), rate
+
+
+EXPONENTIAL_LOSS = Function(
+    exponential_loss,
+    builds_on=["exponential_nll"],
+    criteria=[
+        Criterion("typical", waits_and_rate, 2, "typical durations"),
+        Criterion("edge", one_wait_and_rate, 1, "a single duration"),
+        Criterion("extreme", many_waits, 1, "hundreds of durations"),
+        Criterion.keeps_inputs(waits_and_rate),
+    ],
+    mistakes=[
+        Mistake(
+            "sum-for-average",
+            lambda x, rate: len(x) * exponential_loss(x, rate),
+            "You return the sum of the implausibilities. The loss is their average, so that data "
+            "sets of different sizes can be compared.",
+            "empirical-loss",
+        ),
+        Mistake(
+            "sign",
+            lambda x, rate: -exponential_loss(x, rate),
+            "This is the average log likelihood. The loss is its negative: lower is better.",
+            "empirical-loss",
+        ),
+        Mistake(
+            "rate-as-scale",
+            lambda x, rate: exponential_loss(x, 1 / rate),
+            "You treat the rate as a scale, the mean duration. The two are reciprocals.",
+            "exponential-model",
+        ),
+        Mistake(
+            "log-of-average",
+            lambda x, rate: -np.log(np.exp(-exponential_nll(x, rate)).mean()),
+            "You average the densities and then take the logarithm. Independent observations "
+            "multiply their densities, so it is the logarithms that are averaged.",
+            "empirical-loss",
+        ),
+        Mistake(
+            "product-underflows",
+            lambda x, rate: -np.log(np.exp(-exponential_nll(x, rate)).prod()) / len(x),
+            "A product of hundreds of small densities rounds to 0, and its logarithm is then "
+            "infinite. The logarithm of a product is a sum, which does not underflow.",
+            "empirical-loss",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def fit_exponential(x: Array) -> float:
+    return Exponential.fit(x).rate
+
+
+def durations(rng: Generator) -> Cases:
+    for x, _ in waits_and_rate(rng):
+        yield (x,)
+
+
+def odd_durations(rng: Generator) -> Cases:
+    for (x,) in durations(rng):
+        yield from [(x[:1],), (np.r_[0, x],), (x * 1e-9,), (x * 1e9,)]
+
+
+FIT_EXPONENTIAL = Function(
+    fit_exponential,
+    builds_on=["exponential_nll", "exponential_loss"],
+    criteria=[
+        Criterion("typical", durations, 2, "typical durations"),
+        Criterion("edge", odd_durations, 1, "one duration, a zero, and tiny and huge units"),
+        Criterion.keeps_inputs(durations),
+    ],
+    mistakes=[
+        Mistake(
+            "returns-the-mean",
+            np.mean,
+            "You return the mean duration, which is the fitted scale. Check the units: a rate is "
+            "per day, so longer durations must give a smaller one.",
+            "exponential-fit",
+        ),
+        Mistake(
+            "count-missing",
+            lambda x: 1 / x.sum(),
+            "Your rate shrinks as more data arrives, because the number of durations is missing. "
+            "Each observation brings its own -log θ to the loss.",
+            "exponential-fit",
+        ),
+        Mistake(
+            "mean-of-reciprocals",
+            lambda x: np.mean(1 / x),
+            "You fit a rate to each duration and average those. One very short duration then "
+            "decides the answer. Minimise the average loss instead, with one rate for all.",
+            "exponential-fit",
+        ),
+        Mistake(
+            "n-minus-1",
+            lambda x: (len(x) - 1) / x.sum(),
+            "You use n-1, which removes the estimate's bias. The maximum likelihood rate uses n.",
+            "exponential-fit",
+        ),
+    ],
+)
+
+
+def one_hot(y: Array, k: int) -> Array:
+    return Categorical.fit(y, labels=range(k)).one_hot(y)
+
+
+def labels(rng: Generator) -> Cases:
+    for k in 3, 4, 6:
+        yield synthetic.labels(rng, k, fewest=1), k
+
+
+def unseen_classes(rng: Generator) -> Cases:
+    for y, k in labels(rng):
+        yield from [(y, k + 1), (np.where(y > 0, y + 1, y), k + 1)]
+
+
+LABEL_CRITERIA = [
+    Criterion("typical", labels, 2, "typical labels"),
+    Criterion("edge", unseen_classes, 1, "classes that never occur"),
+    Criterion.keeps_inputs(labels),
+]
+
+ONE_HOT = Function(
+    one_hot,
+    criteria=LABEL_CRITERIA,
+    mistakes=[
+        Mistake(
+            "off-by-one",
+            [
+                lambda y, k: one_hot((y - 1) % k, k),
+                lambda y, k: y[:, None] == np.arange(1, k + 1),
+            ],
+            "Each 1 is one column too far left. The formulas number the classes from 1, but these "
+            "labels start at 0, as NumPy's columns do.",
+            "one-hot-coding",
+        ),
+        Mistake(
+            "transposed",
+            lambda y, k: one_hot(y, k).T,
+            "Your result has a row for each class. Rows are observations throughout this course.",
+            "one-hot-coding",
+        ),
+        Mistake(
+            "whole-columns",
+            lambda y, k: np.tile(one_hot(y, k).max(axis=0), (len(y), 1)),
+            "You set whole columns to 1. A slice for the rows pairs every row with every label; "
+            "each row should be paired with its own label only.",
+            "one-hot-coding",
+        ),
+        Mistake(
+            "unseen-class-dropped",
+            [lambda y, k: one_hot(y, k)[:, np.unique(y)], lambda y, k: one_hot(y, y.max() + 1)],
+            "You take the classes from the labels that occur. There are k classes, and one that "
+            "never occurs still has its column, all zeros.",
+            "one-hot-coding",
+        ),
+    ],
+)
+
+
+def fit_categorical(y: Array, k: int) -> Array:
+    return Categorical.fit(y, labels=range(k)).probabilities
+
+
+FIT_CATEGORICAL = Function(
+    fit_categorical,
+    builds_on=["one_hot"],
+    criteria=LABEL_CRITERIA,
+    mistakes=[
+        Mistake(
+            "raw-counts",
+            lambda y, k: len(y) * fit_categorical(y, k),
+            "These are the counts. Probabilities must add up to 1, which is the constraint that "
+            "the Lagrange multiplier enforces.",
+            "categorical-fit",
+        ),
+        Mistake(
+            "divides-by-k",
+            lambda y, k: len(y) * fit_categorical(y, k) / k,
+            "You divide the counts by the number of classes. What do the counts add up to?",
+            "categorical-fit",
+        ),
+        Mistake(
+            "wrong-axis",
+            lambda y, k: one_hot(y, k).mean(axis=1),
+            "You average each row of the one-hot matrix, which always gives 1/k. A class's "
+            "probability comes from its column.",
+            "categorical-fit",
+        ),
+        Mistake(
+            "off-by-one",
+            [
+                lambda y, k: np.roll(fit_categorical(y, k), -1),
+                lambda y, k: fit_categorical(y, k + 1)[1:],
+            ],
+            "Your probabilities are shifted by one class. These labels run from 0 to k-1.",
+            "one-hot-coding",
+        ),
+        Mistake(
+            "smoothed",
+            lambda y, k: (np.bincount(y, minlength=k) + 1) / (len(y) + k),
+            "You add one to each count. That is often wise, but it is not maximum likelihood, "
+            "which uses the counts as they are.",
+            "categorical-fit",
+        ),
+        Mistake(
+            "unseen-class-dropped",
+            [
+                lambda y, k: Categorical.fit(y).probabilities,
+                lambda y, k: fit_categorical(y, y.max() + 1),
+            ],
+            "A class that never occurs is missing from your result, so positions no longer match "
+            "labels. It keeps its place, with probability 0.",
+            "categorical-fit",
+        ),
+    ],
+)
+
+RUBRIC = Rubric([EXPONENTIAL_NLL, EXPONENTIAL_LOSS, FIT_EXPONENTIAL, ONE_HOT, FIT_CATEGORICAL])

@@ -1,0 +1,330 @@
+"""How assignment 2 is marked."""
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.random import Generator
+
+from likeliest import Normal
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+
+
+def standardize(x: Array, mean: float, variance: float) -> Array:
+    return Normal(mean, variance).standardize(x)
+
+
+def values_and_model(rng: Generator) -> Cases:
+    for n in 3, 6, 20:
+        X, mean, covariance = synthetic.model_and_points(rng, n, 1)
+        yield X[:, 0], mean.item(), covariance.item()
+
+
+def one_value_and_odd_units(rng: Generator) -> Cases:
+    for (x, mean, variance), unit in zip(values_and_model(rng), (1, 1e-8, 1e8), strict=True):
+        yield (x[:1] if unit == 1 else x) * unit, mean * unit, variance * unit**2
+
+
+EDGE = "one value, and tiny and huge units"
+
+STANDARDIZE = Function(
+    standardize,
+    criteria=[
+        Criterion("typical", values_and_model, 2, "typical values"),
+        Criterion("edge", one_value_and_odd_units, 1, EDGE),
+        Criterion.keeps_inputs(values_and_model),
+    ],
+    mistakes=[
+        Mistake(
+            "divides-by-variance",
+            lambda x, mean, variance: (x - mean) / variance,
+            "You divide by the variance, which is in squared units. A standardised value has no "
+            "units, so the divisor must be in the units of x.",
+            "standardising",
+        ),
+        Mistake(
+            "not-centred",
+            lambda x, mean, variance: standardize(x, 0, variance),
+            "You scale the values but do not shift them. A value at the mean should become 0.",
+            "standardising",
+        ),
+        Mistake(
+            "brackets",
+            lambda x, mean, variance: x - mean / np.sqrt(variance),
+            "Only the mean is divided by the standard deviation. Division binds more tightly than "
+            "subtraction: shift first, then scale.",
+            "standardising",
+        ),
+        Mistake(
+            "reversed",
+            lambda *given: -standardize(*given),
+            "The signs are reversed. A value above the mean should become positive.",
+            "standardising",
+        ),
+        Mistake(
+            "own-moments",
+            lambda x, mean, variance: (x - x.mean()) / x.std(),
+            "You use the mean and spread of x itself. Use the model's, which are passed in: the "
+            "values to be judged need not be those that the model was fitted to.",
+            "standardising",
+        ),
+    ],
+)
+
+
+def normal_nll(x: Array, mean: float, variance: float) -> Array:
+    return Normal(mean, variance).nll(x)
+
+
+def far_out(rng: Generator) -> Cases:
+    for x, mean, variance in values_and_model(rng):
+        yield x + 200, mean, variance
+
+
+def constant(variance: float) -> float:
+    return normal_nll(np.zeros(1), 0, variance)[0]
+
+
+NORMAL_NLL = Function(
+    normal_nll,
+    builds_on=["standardize"],
+    criteria=[
+        Criterion("typical", values_and_model, 3, "typical values"),
+        Criterion("edge", one_value_and_odd_units, 1, EDGE),
+        Criterion("extreme", far_out, 1, "values far out in the tail"),
+        Criterion.keeps_inputs(values_and_model),
+    ],
+    mistakes=[
+        Mistake(
+            "sign",
+            lambda *given: -normal_nll(*given),
+            "This is the log density. Implausibility is its negative, and is lowest at the mean.",
+            "normal-density",
+        ),
+        Mistake(
+            "sigma-for-variance",
+            [
+                lambda x, mean, variance: normal_nll(x, mean, variance**2),
+                lambda x, mean, variance: normal_nll(x, mean, np.sqrt(variance)),
+                lambda x, mean, v: (x - mean) ** 2 / (2 * v**2) + constant(v),
+                lambda x, mean, v: (x - mean) ** 2 / (2 * np.sqrt(v)) + constant(v),
+                lambda x, mean, v: (x - mean) ** 2 / (2 * v) + constant(v**2),
+                lambda x, mean, v: (x - mean) ** 2 / (2 * v) + constant(np.sqrt(v)),
+            ],
+            "σ and σ² are mixed up. The argument is the variance σ²: it is already squared, and "
+            "the standard deviation is its root.",
+            "normal-density",
+        ),
+        Mistake(
+            "half-missing",
+            [
+                lambda x, mean, v: (x - mean) ** 2 / v + constant(v),
+                lambda x, mean, v: (x - mean) ** 2 / (2 * v) + 2 * constant(v),
+                lambda *given: 2 * normal_nll(*given),
+            ],
+            "A factor of one half is missing. There are two: one in the exponent, and one from "
+            "the logarithm of a square root.",
+            "normal-density",
+        ),
+        Mistake(
+            "constant-dropped",
+            [
+                lambda x, mean, v: normal_nll(x, mean, v) - constant(v),
+                lambda x, mean, v: normal_nll(x, mean, v) - constant(1),
+            ],
+            "All or part of the normalising constant is missing. It does not depend on x, but "
+            "without it the density does not integrate to 1, and models cannot be compared.",
+            "normalising-constant",
+        ),
+        Mistake(
+            "constant-sign",
+            lambda x, mean, v: normal_nll(x, mean, v) - 2 * constant(v),
+            "The normalising term has the wrong sign. A wider normal has a lower peak, so a value "
+            "at its mean is more implausible, not less.",
+            "normalising-constant",
+        ),
+        Mistake(
+            "times-variance",
+            lambda x, mean, v: (x - mean) ** 2 / 2 * v + constant(v),
+            "The squared distance is multiplied by the variance. In Python, a / 2 * b means "
+            "(a / 2) * b.",
+            "normal-density",
+        ),
+        Mistake(
+            "one-number",
+            [lambda *given: normal_nll(*given).sum(), lambda *given: normal_nll(*given).mean()],
+            "You combine the implausibilities into one number. Return one for each value.",
+            "normal-log-likelihood",
+        ),
+        Mistake(
+            "underflow",
+            lambda *given: -np.log(np.exp(-normal_nll(*given))),
+            "About 39 standard deviations out, the density rounds to 0 before you take its "
+            "logarithm. Take the logarithm on paper, so that no exponential is left.",
+            "normal-log-likelihood",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def normal_gradient(x: Array, mean: float, precision: float) -> tuple[float, float]:
+    return Normal(mean, 1 / precision).gradient(x)
+
+
+def values_and_precision(rng: Generator) -> Cases:
+    # The model is a poor fit, so that neither derivative is close to zero.
+    for x, mean, variance in values_and_model(rng):
+        yield mean + np.abs(x - mean) + 4, mean, round(1 / variance, 3)
+
+
+def one_value_and_odd_precisions(rng: Generator) -> Cases:
+    for (x, mean, precision), unit in zip(values_and_precision(rng), (1, 1e-8, 1e8), strict=True):
+        yield (x[:1] if unit == 1 else x) * unit, mean * unit, precision / unit**2
+
+
+def scaled_gradient(x: Array, mean: float, precision: float, *factors: float) -> tuple:
+    return tuple(np.multiply(normal_gradient(x, mean, precision), factors))
+
+
+NORMAL_GRADIENT = Function(
+    normal_gradient,
+    returns=["derivative in the mean", "derivative in the precision"],
+    builds_on=["standardize"],
+    criteria=[
+        Criterion("typical", values_and_precision, 3, "typical values"),
+        Criterion("edge", one_value_and_odd_precisions, 1, EDGE),
+        Criterion.keeps_inputs(values_and_precision),
+    ],
+    mistakes=[
+        Mistake(
+            "sign",
+            [
+                lambda *given: scaled_gradient(*given, -1, -1),
+                lambda *given: scaled_gradient(*given, -1, 1),
+                lambda *given: scaled_gradient(*given, 1, -1),
+            ],
+            "A derivative has the wrong sign. These are of the log likelihood, not of the loss: "
+            "when the data lies above the mean, raising the mean must raise it.",
+            "normal-gradient",
+        ),
+        Mistake(
+            "derivative-in-variance",
+            lambda x, mean, precision: scaled_gradient(x, mean, precision, 1, -(precision**2)),
+            "Your second derivative is in the variance σ². Write the log likelihood in terms of "
+            "the precision γ = 1/σ² first, and differentiate in γ.",
+            "normal-gradient",
+        ),
+        Mistake(
+            "averaged",
+            lambda x, *model: scaled_gradient(x, *model, 1 / len(x), 1 / len(x)),
+            "You differentiate the average over the data. The log likelihood is the sum.",
+            "normal-log-likelihood",
+        ),
+        Mistake(
+            "precision-as-variance",
+            [
+                lambda x, mean, precision: normal_gradient(x, mean, 1 / precision),
+                lambda x, mean, precision: scaled_gradient(x, mean, precision, precision**-2, 1),
+            ],
+            "You use the precision where the variance belongs. It is one over the variance, so it "
+            "multiplies the squared distances.",
+            "normal-gradient",
+        ),
+        Mistake(
+            "count-missing",
+            lambda x, mean, g: (g * np.sum(x - mean), (1 / g - np.sum((x - mean) ** 2)) / 2),
+            "The normalising term is counted once. Each of the n observations brings its own.",
+            "normal-log-likelihood",
+        ),
+        Mistake(
+            "factor-of-two",
+            [
+                lambda *given: scaled_gradient(*given, 1, 2),
+                lambda *given: scaled_gradient(*given, 2, 1),
+                lambda *given: scaled_gradient(*given, 1 / 2, 1),
+            ],
+            "A derivative is out by a factor of two. The half in the exponent cancels when you "
+            "differentiate a square, and stays when you differentiate in the precision.",
+            "normal-gradient",
+        ),
+    ],
+)
+
+
+def fit_normal(x: Array) -> tuple[float, float]:
+    model = Normal.fit(x)
+    return model.mean, model.variance
+
+
+def values(rng: Generator) -> Cases:
+    for n in 3, 6, 40:
+        yield (synthetic.cloud(rng, n, 1)[:, 0],)
+
+
+def two_values_and_odd_units(rng: Generator) -> Cases:
+    for n, unit in (2, 1), (5, 1e-8), (5, 1e8):
+        yield (synthetic.cloud(rng, n, 1)[:, 0] * unit,)
+
+
+def far_from_zero(rng: Generator) -> Cases:
+    for (x,) in values(rng):
+        yield (x + rng.integers(5e7, 9e7),)
+
+
+FIT_NORMAL = Function(
+    fit_normal,
+    returns=["mean", "variance"],
+    criteria=[
+        Criterion("typical", values, 3, "typical values"),
+        Criterion("edge", two_values_and_odd_units, 1, "two values, and tiny and huge units"),
+        Criterion("extreme", far_from_zero, 1, "values close together and far from zero"),
+        Criterion.keeps_inputs(values),
+    ],
+    mistakes=[
+        Mistake(
+            "n-minus-1",
+            lambda x: (x.mean(), x.var(ddof=1)),
+            "Your variance divides by n-1; maximum likelihood divides by n. Yours is the unbiased "
+            "estimate, which answers a different question.",
+            "variance-bias",
+        ),
+        Mistake(
+            "standard-deviation",
+            [lambda x: (x.mean(), x.std()), lambda x: (x.mean(), x.std(ddof=1))],
+            "Your second value is a standard deviation. Return the variance, in squared units.",
+            "normal-fit",
+        ),
+        Mistake(
+            "not-centred",
+            lambda x: (x.mean(), np.mean(x**2)),
+            "You average the squares of the values. The variance measures spread about the mean, "
+            "so adding a constant to the data must leave it as it was.",
+            "normal-fit",
+        ),
+        Mistake(
+            "no-divisor",
+            lambda x: (x.mean(), len(x) * x.var()),
+            "Your variance is a sum of squares, so it grows with the amount of data. It should be "
+            "their average.",
+            "normal-fit",
+        ),
+        Mistake(
+            "precision",
+            lambda x: (x.mean(), 1 / x.var()),
+            "Your second value is the precision, in which the derivation works. Return the "
+            "variance.",
+            "normal-fit",
+        ),
+        Mistake(
+            "cancellation",
+            lambda x: (x.mean(), np.mean(x**2) - x.mean() ** 2),
+            "Your variance loses its digits when the data is far from zero. The mean square and "
+            "the squared mean are then huge and nearly equal, and their difference is rounding "
+            "error. Subtract before you square.",
+            "variance-cancellation",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+RUBRIC = Rubric([STANDARDIZE, NORMAL_NLL, NORMAL_GRADIENT, FIT_NORMAL])

@@ -1,0 +1,300 @@
+"""How assignment 4 is marked."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.linalg import inv
+from numpy.random import Generator
+
+from likeliest import Gaussian
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+
+
+def marginal(mean: Array, covariance: Array, indices: Array) -> tuple[Array, Array]:
+    model = Gaussian(mean, covariance).marginal(indices)
+    return model.mean, model.covariance
+
+
+def model_and(rng: Generator, *choices: tuple[int, list[int]]) -> Cases:
+    for d, indices in choices:
+        yield synthetic.mean(rng, d), synthetic.covariance(rng, d), np.array(indices)
+
+
+def some_indices(rng: Generator) -> Cases:
+    return model_and(rng, (3, [0, 2]), (4, [1, 3]), (6, [1, 2, 5]))
+
+
+def odd_indices(rng: Generator) -> Cases:
+    return model_and(rng, (3, [1]), (3, [2, 0]), (4, [3, 0, 2, 1]))
+
+
+MARGINAL = Function(
+    marginal,
+    returns=["mean", "covariance"],
+    criteria=[
+        Criterion("typical", some_indices, 2, "typical indices"),
+        Criterion("edge", odd_indices, 1, "one index, all of them, and indices out of order"),
+        Criterion.keeps_inputs(some_indices),
+    ],
+    mistakes=[
+        Mistake(
+            "diagonal-for-block",
+            [lambda m, S, i: (m[i], S[i, i]), lambda m, S, i: (m[i], np.diag(S[i, i]))],
+            "You pick only the variances. Indexing with two arrays pairs them entry by entry, "
+            "which gives the diagonal; the block needs every chosen row with every chosen column.",
+            "gaussian-marginal",
+        ),
+        Mistake(
+            "one-axis-only",
+            [lambda m, S, i: (m[i], S[i]), lambda m, S, i: (m[i], S[:, i])],
+            "You select along one axis of the covariance only. Dropping a variable drops both its "
+            "row and its column.",
+            "gaussian-marginal",
+        ),
+        Mistake(
+            "block-of-inverse",
+            lambda m, S, i: (m[i], inv(inv(S)[np.ix_(i, i)])),
+            "You take the block from the precision matrix. That gives the covariance when the "
+            "other entries are known. In a marginal they are ignored, and nothing is inverted.",
+            "conditional-covariance",
+        ),
+        Mistake(
+            "order-lost",
+            lambda m, S, i: marginal(m, S, np.sort(i)),
+            "Your entries come back sorted, as they would from a Boolean mask. They should come "
+            "in the order of the indices.",
+            "gaussian-marginal",
+        ),
+    ],
+)
+
+
+def condition(x: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
+    model = Gaussian(mean, covariance).condition(x)
+    return model.mean, model.covariance
+
+
+def partly_known(rng: Generator, *patterns: str) -> Cases:
+    for pattern in patterns:
+        X, mean, covariance = synthetic.model_and_points(rng, 1, len(pattern))
+        # At least 1 from the mean, where leaving out the correction would not show.
+        x = X[0] + np.copysign(1, X[0] - mean)
+        yield np.where([mark == "?" for mark in pattern], np.nan, x), mean, covariance
+
+
+def some_known(rng: Generator) -> Cases:
+    return partly_known(rng, "x?", "?x?x", "x??x?x")
+
+
+def odd_known(rng: Generator) -> Cases:
+    yield from partly_known(rng, "??", "??x", "xxx?")
+    for x, mean, covariance in partly_known(rng, "x?x"):
+        yield x - [x[0], 0, 0], mean - [x[0], 0, 0], covariance
+        yield x * 1e-7, mean * 1e-7, covariance * 1e-14
+
+
+def regressed(x: Array, mean: Array, S: Array, slope: Callable[..., Array]) -> tuple[Array, Array]:
+    """Conditioning with another slope in place of Σ_UK Σ_KK⁻¹."""
+    U, K = np.isnan(x), ~np.isnan(x)
+    B = slope(S, U, K)
+    return mean[U] + B @ (x - mean)[K], S[U][:, U] - B @ S[K][:, U]
+
+
+def block_of_inverse(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return regressed(x, mean, S, lambda S, U, K: S[U][:, K] @ inv(S)[K][:, K])
+
+
+def not_inverted(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return regressed(x, mean, S, lambda S, U, K: S[U][:, K] @ S[K][:, K])
+
+
+def one_at_a_time(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return regressed(x, mean, S, lambda S, U, K: S[U][:, K] / np.diag(S)[K])
+
+
+def plus_sign(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    centre, spread = condition(x, mean, S)
+    return centre, 2 * marginal(mean, S, np.isnan(x))[1] - spread
+
+
+def not_centred(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return condition(x + mean, mean, S)
+
+
+def mean_not_added(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return condition(x - mean, 0 * mean, S)
+
+
+def reversed_pull(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    return condition(2 * mean - x, mean, S)
+
+
+BLOCK_OF_INVERSE = (
+    "You invert the whole covariance and then take the known block. The formula takes the block "
+    "first and inverts that. The two agree only when known and unknown entries are uncorrelated."
+)
+NOT_CENTRED = (
+    "You use the known values themselves. What carries information is their surprise: how far "
+    "they lie from their own means."
+)
+
+CONDITION = Function(
+    condition,
+    returns=["mean", "covariance"],
+    builds_on=["marginal"],
+    criteria=[
+        Criterion("typical", some_known, 5, "typical observations"),
+        Criterion("edge", odd_known, 2, "nothing known, one unknown, a known zero, and tiny units"),
+        Criterion.keeps_inputs(some_known),
+    ],
+    mistakes=[
+        Mistake(
+            "marginal-covariance",
+            lambda x, m, S: (condition(x, m, S)[0], marginal(m, S, np.isnan(x))[1]),
+            "Your mean is right, but your covariance is that of the marginal, as if nothing were "
+            "known. The part that the known entries explain must come off it.",
+            "conditional-covariance",
+        ),
+        Mistake(
+            "plus-sign",
+            plus_sign,
+            "You add the correction to the covariance. Learning something about a Gaussian can "
+            "only make the rest less uncertain.",
+            "conditional-covariance",
+        ),
+        Mistake(
+            "precision-returned",
+            lambda x, m, S: (condition(x, m, S)[0], inv(condition(x, m, S)[1])),
+            "Your matrix is the unknown block of the precision. That is the conditional "
+            "precision, so the covariance is its inverse.",
+            "conditional-covariance",
+        ),
+        Mistake("block-of-inverse", block_of_inverse, BLOCK_OF_INVERSE, "conditional-mean"),
+        Mistake(
+            "not-inverted",
+            not_inverted,
+            "You multiply by the known entries' covariance, where the formula has its inverse. "
+            "In two dimensions, the slope is a covariance divided by a variance.",
+            "conditional-mean",
+        ),
+        Mistake(
+            "known-correlation-ignored",
+            one_at_a_time,
+            "You add up a separate correction from each known entry. They are correlated, so that "
+            "counts their shared information twice. Use their whole covariance block.",
+            "conditional-mean",
+        ),
+        Mistake("residual-not-centred", not_centred, NOT_CENTRED, "conditional-mean"),
+        Mistake(
+            "mean-not-added",
+            mean_not_added,
+            "You return the correction alone. When the known entries are at their means, the "
+            "unknown ones should be at theirs.",
+            "conditional-mean",
+        ),
+        Mistake(
+            "correction-reversed",
+            reversed_pull,
+            "The correction to the mean has the wrong sign. With a positive covariance, a known "
+            "value above its mean should raise the unknown one.",
+            "conditional-mean",
+        ),
+    ],
+)
+
+
+def impute(X: Array, mean: Array, covariance: Array) -> Array:
+    return Gaussian(mean, covariance).impute(X)
+
+
+def table_with(rng: Generator, d: int, gaps: list[int]) -> tuple[Array, Array, Array]:
+    X, mean, covariance = synthetic.model_and_points(rng, len(gaps), d)
+    return synthetic.with_gaps(rng, X, gaps), mean, covariance
+
+
+def gappy_tables(rng: Generator) -> Cases:
+    for d, gaps in (2, [1, 1, 0]), (3, [1, 2, 0, 1]), (5, [2, 1, 0, 3, 4, 1, 2, 2]):
+        yield table_with(rng, d, gaps)
+
+
+def odd_tables(rng: Generator) -> Cases:
+    for d, gaps in (2, [0, 0]), (3, [1]), (3, [0, 3, 1]), (1, [1, 0]):
+        yield table_with(rng, d, gaps)
+    X, mean, covariance = table_with(rng, 3, [1, 0, 2])
+    yield X - X[1], mean - X[1], covariance
+
+
+def row_by_row(X: Array, mean: Array, S: Array, conditioned: Callable[..., tuple]) -> Array:
+    filled = X.copy()
+    for row in filled:
+        row[np.isnan(row)] = conditioned(row, mean, S)[0]
+    return filled
+
+
+def with_first_pattern(X: Array, mean: Array, S: Array) -> Array:
+    filled, U = X.copy(), np.isnan(X[0])
+    filled[:, U] = mean[U] + (X - mean)[:, ~U] @ inv(S[~U][:, ~U]) @ S[~U][:, U]
+    return filled
+
+
+IMPUTE = Function(
+    impute,
+    builds_on=["condition"],
+    criteria=[
+        Criterion("typical", gappy_tables, 4, "typical tables"),
+        Criterion("edge", odd_tables, 2, "no gaps, an empty row, one row or column, and zeros"),
+        Criterion.keeps_inputs(gappy_tables),
+    ],
+    mistakes=[
+        Mistake(
+            "mean-fill",
+            [
+                lambda X, mean, S: np.where(np.isnan(X), mean, X),
+                lambda X, mean, S: np.where(np.isnan(X), np.nanmean(X, axis=0), X),
+            ],
+            "You fill each gap with its column's mean, whatever else is known about the row. The "
+            "row's other entries should move the guess.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "residual-not-centred",
+            lambda *given: row_by_row(*given, not_centred),
+            NOT_CENTRED,
+            "conditional-mean",
+        ),
+        Mistake(
+            "block-of-inverse",
+            lambda *given: row_by_row(*given, block_of_inverse),
+            BLOCK_OF_INVERSE,
+            "conditional-mean",
+        ),
+        Mistake(
+            "first-pattern-reused",
+            [
+                with_first_pattern,
+                lambda X, *model: np.where(np.isnan(X), with_first_pattern(X, *model), X),
+            ],
+            "You work out which entries are missing from the first row, and use that for all. "
+            "Each row has its own known and unknown entries.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "nothing-filled",
+            lambda X, mean, S: X,
+            "Your result still has all its gaps. Indexing with a mask makes a copy, so a chain "
+            "such as A[rows][columns] = ... writes into a temporary. Check, too, which array you "
+            "return, and that you find gaps with np.isnan: NaN is not equal to itself.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "zero-as-missing",
+            lambda X, mean, S: impute(np.where(X == 0, np.nan, X), mean, S),
+            "You treat a known value of 0 as missing. Only NaN marks a gap.",
+            "imputing-a-table",
+        ),
+    ],
+)
+
+RUBRIC = Rubric([MARGINAL, CONDITION, IMPUTE])

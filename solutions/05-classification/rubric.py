@@ -1,0 +1,392 @@
+"""How assignment 5 is marked."""
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.random import Generator
+
+from likeliest import Categorical, Classifier, Gaussian
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+from likeliest.models import moments
+
+
+def fit_classes(X: Array, y: Array) -> tuple[Array, Array, Array]:
+    priors = Categorical.fit(y).probabilities
+    means, covariances = zip(*(moments(X[y == c]) for c in range(len(priors))), strict=True)
+    return priors, np.array(means), np.array(covariances)
+
+
+def labelled(rng: Generator, d: int, y: Array) -> tuple[Array, Array]:
+    X = np.empty((len(y), d))
+    for c, count in enumerate(np.bincount(y)):
+        X[y == c] = synthetic.cloud(rng, count, d)
+    return X, y
+
+
+def labelled_tables(rng: Generator) -> Cases:
+    for d, k in (2, 2), (2, 3), (4, 3):
+        yield labelled(rng, d, synthetic.labels(rng, k, fewest=d + 1))
+
+
+def odd_tables(rng: Generator) -> Cases:
+    yield labelled(rng, 1, synthetic.labels(rng, 3, fewest=2))
+    yield labelled(rng, 2, np.zeros(5, dtype=int))
+    yield labelled(rng, 3, np.repeat([1, 0], [2, 7]))
+
+
+def far_from_zero(rng: Generator) -> Cases:
+    for X, y in labelled_tables(rng):
+        yield X + rng.integers(5e7, 9e7, X.shape[1]), y
+
+
+def with_priors(X: Array, y: Array, priors: Array) -> tuple[Array, Array, Array]:
+    return priors, *fit_classes(X, y)[1:]
+
+
+def with_covariances(X: Array, y: Array, covariances: Array) -> tuple[Array, Array, Array]:
+    return *fit_classes(X, y)[:2], covariances
+
+
+def rescaled(X: Array, y: Array, factors: Array) -> Array:
+    return fit_classes(X, y)[2] * factors[:, None, None]
+
+
+def about(X: Array, y: Array, centre: Array | float) -> Array:
+    """Each class's average outer product, measured from `centre`."""
+    blocks = [X[y == c] - centre for c in np.unique(y)]
+    return np.array([Z.T @ Z / len(Z) for Z in blocks])
+
+
+def by_cancellation(X: Array, y: Array) -> Array:
+    means = fit_classes(X, y)[1]
+    return about(X, y, 0) - means[:, :, None] * means[:, None, :]
+
+
+TABLE_CRITERIA = [
+    Criterion("typical", labelled_tables, 3, "typical tables"),
+    Criterion("edge", odd_tables, 1, "one column, one class, and a class of two rows"),
+    Criterion("extreme", far_from_zero, 1, "rows close together and far from zero"),
+    Criterion.keeps_inputs(labelled_tables),
+]
+CANCELLATION = (
+    "Your covariance loses its digits when the data is far from zero: it is a difference of two "
+    "huge, nearly equal matrices. Subtract each class's mean before you multiply."
+)
+
+FIT_CLASSES = Function(
+    fit_classes,
+    returns=["priors", "means", "covariances"],
+    criteria=TABLE_CRITERIA,
+    mistakes=[
+        Mistake(
+            "equal-priors",
+            lambda X, y: with_priors(X, y, np.full(y.max() + 1, 1 / (y.max() + 1))),
+            "You give every class the same prior. The labels are data too, and their maximum "
+            "likelihood fit follows how often each class occurs.",
+            "class-priors",
+        ),
+        Mistake(
+            "raw-counts",
+            lambda X, y: with_priors(X, y, np.bincount(y)),
+            "Your priors are the class counts. They are probabilities, and must add up to 1.",
+            "class-priors",
+        ),
+        Mistake(
+            "global-centring",
+            lambda X, y: with_covariances(X, y, about(X, y, X.mean(axis=0))),
+            "You centre each class on the mean of all the data, so its covariance also counts how "
+            "far it lies from the others. Each class is centred on its own mean.",
+            "class-conditional-fits",
+        ),
+        Mistake(
+            "n-minus-1",
+            lambda X, y: with_covariances(X, y, rescaled(X, y, 1 + 1 / (np.bincount(y) - 1))),
+            "Your covariances divide by the class size minus 1, as np.cov does by default. "
+            "Maximum likelihood divides by the class size.",
+            "gaussian-covariance-fit",
+        ),
+        Mistake(
+            "divides-by-all-rows",
+            lambda X, y: with_covariances(X, y, rescaled(X, y, np.bincount(y) / len(y))),
+            "You divide each class's sum by the number of rows in the whole table, which makes "
+            "small classes look tight. Each is an average over its own rows.",
+            "class-conditional-fits",
+        ),
+        Mistake(
+            "covariance-of-all",
+            lambda X, y: with_covariances(X, y, np.array([moments(X)[1]] * (y.max() + 1))),
+            "Every class gets the covariance of the whole table. Fit each from its own rows.",
+            "class-conditional-fits",
+        ),
+        Mistake(
+            "cancellation",
+            lambda X, y: with_covariances(X, y, by_cancellation(X, y)),
+            CANCELLATION,
+            "gaussian-fit-in-code",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def pooled_covariance(X: Array, y: Array) -> Array:
+    return Classifier.fit(X, y, covariance="shared").densities[0].covariance
+
+
+POOLED_COVARIANCE = Function(
+    pooled_covariance,
+    builds_on=["fit_classes"],
+    criteria=TABLE_CRITERIA,
+    mistakes=[
+        Mistake(
+            "classes-unweighted",
+            lambda X, y: fit_classes(X, y)[2].mean(axis=0),
+            "You give each class's covariance the same weight. It is each row that counts once, "
+            "so a large class has more say than a small one.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "classes-summed",
+            lambda X, y: fit_classes(X, y)[2].sum(axis=0),
+            "You add up the classes' covariances, so the result grows with the number of classes. "
+            "It should be a weighted average.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "global-centring",
+            lambda X, y: moments(X)[1],
+            "This is the covariance of the whole table, which includes the spread between the "
+            "classes. Measure each row from the mean of its own class.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "unbiased-divisor",
+            [
+                lambda X, y: pooled_covariance(X, y) * len(y) / (len(y) - y.max() - 1),
+                lambda X, y: pooled_covariance(X, y) * len(y) / (len(y) - 1),
+                lambda X, y: rescaled(
+                    X, y, np.bincount(y) ** 2 / (np.bincount(y) - 1) / len(y)
+                ).sum(axis=0),
+            ],
+            "You subtract from a divisor, as unbiased estimates and np.cov's default do. Maximum "
+            "likelihood divides by the number of rows.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "no-divisor",
+            lambda X, y: pooled_covariance(X, y) * len(y),
+            "This is the sum of the outer products. The covariance is their average.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "cancellation",
+            lambda X, y: np.average(by_cancellation(X, y), axis=0, weights=np.bincount(y)),
+            CANCELLATION,
+            "gaussian-fit-in-code",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def classifier(priors: Array, means: Array, covariances: Array) -> Classifier:
+    return Classifier(range(len(priors)), priors, list(map(Gaussian, means, covariances)))
+
+
+def log_posterior(X: Array, priors: Array, means: Array, covariances: Array) -> Array:
+    return classifier(priors, means, covariances).log_posterior(X)
+
+
+def points_and_classes(rng: Generator) -> Cases:
+    for n, d, k in (3, 2, 2), (5, 2, 3), (8, 4, 3):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def odd_shapes(rng: Generator) -> Cases:
+    for n, d, k in (1, 3, 2), (4, 1, 3), (3, 2, 1), (3, 3, 3):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def far_points(rng: Generator) -> Cases:
+    for d, k in (3, 3), (4, 2), (3, 4):
+        yield synthetic.classes_and_far_points(rng, 25, d, k)
+
+
+def log_joint(X: Array, priors: Array, means: Array, covariances: Array) -> Array:
+    densities = classifier(priors, means, covariances).densities
+    return np.log(priors) - np.column_stack([density.nll(X) for density in densities])
+
+
+def reweighted(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
+    """The log posterior with other weights in the priors' place."""
+    return log_posterior(X, weights / weights.sum(), means, covariances)
+
+
+def without_log_det(X: Array, priors: Array, means: Array, covariances: Array) -> Array:
+    return reweighted(X, priors * np.sqrt(np.linalg.det(covariances)), means, covariances)
+
+
+def normalised(scores: Array, axis: int) -> Array:
+    return scores - np.logaddexp.reduce(scores, axis=axis, keepdims=True)
+
+
+def through_densities(*given: Array) -> Array:
+    joint = np.exp(log_joint(*given))
+    return np.log(joint / joint.sum(axis=1, keepdims=True))
+
+
+FAR = "points far from every class"
+LOG_DET_DROPPED = (
+    "The log determinant is missing. It does not depend on x, but it differs between classes: "
+    "without it, a wide class is not charged for spreading its density thinly."
+)
+UNDERFLOW = (
+    "Far from every class, all the densities round to 0, and their ratio is lost. Stay with "
+    "logarithms, and subtract each row's largest score before any exponential."
+)
+
+LOG_POSTERIOR = Function(
+    log_posterior,
+    criteria=[
+        Criterion("typical", points_and_classes, 4, "typical points"),
+        Criterion("edge", odd_shapes, 1, "one row, one column, one class, and n = d = k"),
+        Criterion("extreme", far_points, 2, FAR),
+        Criterion.keeps_inputs(points_and_classes),
+    ],
+    mistakes=[
+        Mistake(
+            "prior-omitted",
+            lambda X, priors, *classes: reweighted(X, priors**0, *classes),
+            "The priors are missing, so you compare likelihoods only. Bayes' rule also asks how "
+            "common each class is.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "prior-not-logged",
+            lambda X, priors, *classes: reweighted(X, np.exp(priors), *classes),
+            "You add the prior itself to a log density. Prior and density multiply, so it is "
+            "their logarithms that add.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "not-normalised",
+            log_joint,
+            "This is the log of prior times density. Bayes' rule goes on to divide by the total "
+            "over the classes, so that each row's posteriors add up to 1.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "only-shifted",
+            lambda *given: log_joint(*given) - log_joint(*given).max(axis=1, keepdims=True),
+            "You subtract each row's largest score and stop. That makes the exponentials safe, "
+            "but they do not yet add up to 1.",
+            "log-sum-exp",
+        ),
+        Mistake(
+            "wrong-axis",
+            lambda *given: normalised(log_joint(*given), axis=0),
+            "You normalise over the observations. It is the classes, along each row, whose "
+            "posteriors add up to 1.",
+            "log-sum-exp",
+        ),
+        Mistake("log-det-dropped", without_log_det, LOG_DET_DROPPED, "decision-boundary"),
+        Mistake(
+            "implausibility-added",
+            lambda X, p, *classes: normalised(2 * np.log(p) - log_joint(X, p, *classes), axis=1),
+            "You add the implausibility to the log prior, which favours the class that fits "
+            "worst. The log density is minus the implausibility.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "not-logged",
+            lambda *given: np.exp(log_posterior(*given)),
+            "These are the posteriors themselves. Return their logarithms, which stay apart where "
+            "the probabilities have rounded to 0 and 1.",
+            "log-sum-exp",
+        ),
+        Mistake(
+            "transposed",
+            lambda *given: log_posterior(*given).T,
+            "Your result has a row for each class. It should have a row for each observation.",
+            "bayes-rule",
+        ),
+        Mistake("underflow", through_densities, UNDERFLOW, "log-sum-exp", only_fails="extreme"),
+    ],
+)
+
+
+def predict(X: Array, priors: Array, means: Array, covariances: Array) -> Array:
+    return classifier(priors, means, covariances).predict(X)
+
+
+# A label changes only near a boundary, so it takes many points to be sure to meet one.
+def many_points(rng: Generator) -> Cases:
+    for n, d, k in (4, 2, 2), (150, 2, 3), (150, 3, 4):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def odd_shapes_and_many_points(rng: Generator) -> Cases:
+    for n, d, k in (1, 3, 2), (3, 2, 1), (200, 1, 4), (200, 1, 3), (200, 1, 5):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+PREDICT = Function(
+    predict,
+    builds_on=["log_posterior"],
+    criteria=[
+        Criterion("typical", many_points, 2, "typical points"),
+        Criterion("edge", odd_shapes_and_many_points, 1, "one row, one column, and one class"),
+        Criterion("extreme", far_points, 1, FAR),
+        Criterion.keeps_inputs(many_points),
+    ],
+    mistakes=[
+        Mistake(
+            "argmin",
+            lambda *given: log_posterior(*given).argmin(axis=1),
+            "You choose the least probable class. Implausibility is minimised, but a log "
+            "posterior is maximised.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "priors-ignored",
+            lambda X, priors, *classes: reweighted(X, priors**0, *classes).argmax(axis=1),
+            "You choose the class with the largest density. Near a boundary, the more common "
+            "class should win, so the priors must take part.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "log-det-dropped",
+            lambda *given: without_log_det(*given).argmax(axis=1),
+            LOG_DET_DROPPED,
+            "decision-boundary",
+        ),
+        Mistake(
+            "wrong-axis",
+            lambda *given: log_posterior(*given).argmax(axis=0),
+            "You find the best observation for each class. Find the best class for each "
+            "observation.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "value-for-label",
+            lambda *given: log_posterior(*given).max(axis=1),
+            "You return each row's largest log posterior. Return the label at which it occurs.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "labels-from-1",
+            lambda *given: predict(*given) + 1,
+            "Your labels run from 1 to k, as in the formulas. In code they run from 0 to k-1.",
+            "class-conditional-fits",
+        ),
+        Mistake(
+            "underflow",
+            lambda *given: through_densities(*given).argmax(axis=1),
+            UNDERFLOW,
+            "log-sum-exp",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+RUBRIC = Rubric([FIT_CLASSES, POOLED_COVARIANCE, LOG_POSTERIOR, PREDICT])

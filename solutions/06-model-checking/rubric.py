@@ -1,0 +1,298 @@
+"""How assignment 6 is marked."""
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.random import Generator
+
+from likeliest import Gaussian
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+
+
+def shrink(covariance: Array, s: float) -> Array:
+    return Gaussian(np.zeros(len(covariance)), covariance).shrink(s).covariance
+
+
+def amount(rng: Generator) -> float:
+    """Away from a half, at which swapping the weights would not show."""
+    return round(rng.uniform(0.1, 0.4), 2)
+
+
+def covariances(rng: Generator) -> Cases:
+    for d in 2, 3, 6:
+        yield synthetic.covariance(rng, d), amount(rng)
+
+
+def none_and_all(rng: Generator) -> Cases:
+    for d, s in (2, 0.0), (3, 1.0), (1, amount(rng)):
+        yield synthetic.covariance(rng, d), s
+
+
+SHRINK = Function(
+    shrink,
+    criteria=[
+        Criterion("typical", covariances, 3, "typical covariances"),
+        Criterion("edge", none_and_all, 1, "s = 0, s = 1, and one column"),
+        Criterion.keeps_inputs(covariances),
+    ],
+    mistakes=[
+        Mistake(
+            "weights-swapped",
+            lambda S, s: shrink(S, 1 - s),
+            "The two weights are swapped. With s = 0 there is no shrinkage, and the covariance "
+            "should come back as it was.",
+            "shrinkage",
+        ),
+        Mistake(
+            "towards-identity",
+            [
+                lambda S, s: (1 - s) * S + s * np.eye(len(S)),
+                lambda S, s: (1 - s) * S + s * np.eye(len(S)) * np.diag(S).mean(),
+            ],
+            "You shrink towards a multiple of the identity, so the result depends on the columns' "
+            "units. The target keeps each column's own variance.",
+            "shrinkage",
+        ),
+        Mistake(
+            "diagonal-broadcast",
+            lambda S, s: (1 - s) * S + s * np.diag(S),
+            "The variances are added to every row, so your result is not symmetric. Given a "
+            "matrix, np.diag returns a vector; the target is a matrix with zeros off its diagonal.",
+            "shrinkage",
+        ),
+        Mistake(
+            "target-only-added",
+            lambda S, s: S + s * np.diag(np.diag(S)),
+            "You add the target without scaling the covariance down, which inflates the "
+            "variances. Shrinkage is a weighted average, and leaves them as they were.",
+            "shrinkage",
+        ),
+    ],
+)
+
+
+def held_out_loss(train: Array, test: Array, s: float) -> float:
+    return Gaussian.fit(train, shrinkage=s).loss(test)
+
+
+def split(rng: Generator, n: int, m: int, d: int, s: float, unit: float = 1) -> tuple:
+    train = synthetic.cloud(rng, n, d)
+    test = Gaussian.fit(train, shrinkage=0.5).sample(m, rng).round(3)
+    return train * unit, test * unit, s
+
+
+def splits(rng: Generator) -> Cases:
+    for n, m, d in (4, 2, 2), (9, 5, 3), (20, 8, 5):
+        yield split(rng, n, m, d, amount(rng))
+
+
+def odd_splits(rng: Generator) -> Cases:
+    for n, m, d, s in (5, 1, 2, 0.0), (4, 3, 1, amount(rng)), (4, 3, 6, amount(rng)):
+        yield split(rng, n, m, d, s)
+
+
+def wide_splits(rng: Generator) -> Cases:
+    for unit in 1e-7, 1e7:
+        yield split(rng, 12, 3, 32, amount(rng), unit)
+
+
+def loss_with_scaled_fit(train: Array, test: Array, s: float, factor: float) -> float:
+    model = Gaussian.fit(train, shrinkage=s)
+    return Gaussian(model.mean, factor * model.covariance).loss(test)
+
+
+def densities(model: Gaussian, X: Array) -> Array:
+    """Computed as the formula is printed, determinant and all."""
+    volume = np.sqrt(np.linalg.det(2 * np.pi * model.covariance))
+    return np.exp(-(model.mahalanobis(X) ** 2) / 2) / volume
+
+
+UNDERFLOW = (
+    "With many columns, the determinant or the density underflows to 0, or overflows. Work with "
+    "logarithms throughout, and never form either of them."
+)
+
+HELD_OUT_LOSS = Function(
+    held_out_loss,
+    builds_on=["shrink"],
+    criteria=[
+        Criterion("typical", splits, 4, "typical splits"),
+        Criterion("edge", odd_splits, 2, "one test row, one column, and fewer rows than columns"),
+        Criterion("extreme", wide_splits, 1, "many columns in tiny and huge units"),
+        Criterion.keeps_inputs(splits),
+    ],
+    mistakes=[
+        Mistake(
+            "scored-on-training",
+            lambda train, test, s: held_out_loss(train, train, s),
+            "You score the model on the rows that it was fitted to. That loss is always lowest "
+            "with no shrinkage, so it cannot show overfitting.",
+            "held-out-loss",
+        ),
+        Mistake(
+            "fitted-on-test",
+            [
+                lambda train, test, s: held_out_loss(test, test, s),
+                lambda train, test, s: held_out_loss(test, train, s),
+                lambda train, test, s: held_out_loss(np.vstack([train, test]), test, s),
+            ],
+            "The test rows take part in your fit. They stand in for data that the model has never "
+            "seen, so it must be fitted to the training rows alone.",
+            "held-out-loss",
+        ),
+        Mistake(
+            "test-mean",
+            lambda train, test, s: held_out_loss(train, test - test.mean(0) + train.mean(0), s),
+            "You centre the test rows on their own mean. The mean is a fitted parameter too, and "
+            "comes from the training rows.",
+            "held-out-loss",
+        ),
+        Mistake(
+            "sum-for-average",
+            lambda train, test, s: len(test) * held_out_loss(train, test, s),
+            "You return the sum over the test rows. The loss is the average, so that it can be "
+            "compared with the training loss.",
+            "held-out-loss",
+        ),
+        Mistake(
+            "sign",
+            lambda *given: -held_out_loss(*given),
+            "This is the average log density. The loss is its negative: lower is better.",
+            "held-out-loss",
+        ),
+        Mistake(
+            "not-shrunk",
+            lambda train, test, s: held_out_loss(train, test, 0),
+            "The shrinkage has no effect on your result. Use the shrunk covariance in both the "
+            "distance and the log determinant.",
+            "shrinkage",
+        ),
+        Mistake(
+            "n-minus-1",
+            lambda train, test, s: loss_with_scaled_fit(train, test, s, 1 + 1 / (len(train) - 1)),
+            "Your fitted covariance divides by n-1, as np.cov does by default. Maximum likelihood "
+            "divides by n.",
+            "gaussian-covariance-fit",
+        ),
+        Mistake(
+            "underflow",
+            lambda train, test, s: -np.log(densities(Gaussian.fit(train, None, s), test)).mean(),
+            UNDERFLOW,
+            "gaussian-constant",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+
+def flagged(scores: Array, reference_scores: Array, level: float) -> Array:
+    return scores > np.quantile(reference_scores, level)
+
+
+def flag_anomalies(
+    X: Array, reference: Array, mean: Array, covariance: Array, alpha: float
+) -> Array:
+    model = Gaussian(mean, covariance)
+    return flagged(model.nll(X), model.nll(reference), 1 - alpha)
+
+
+def screening(rng: Generator, d: int, unit: float = 1, m: int = 40) -> tuple:
+    """Rows at chosen ranks among the reference rows.
+
+    None lies within two ranks of the threshold, so every definition of a quantile agrees.
+    """
+    reference, mean, covariance = synthetic.model_and_points(rng, m, d)
+    model, alpha = Gaussian(mean, covariance), float(rng.choice([0.2, 0.25, 0.3]))
+    distances = np.sort(model.mahalanobis(reference))
+    threshold = round((1 - alpha) * m)
+    ranks = np.r_[1, m // 2, threshold - 7 : threshold - 2, threshold + 2 : threshold + 6]
+    beyond = distances[-1] * rng.uniform(1.1, 2, 9)
+    radii = np.r_[(distances[ranks] + distances[ranks + 1]) / 2, beyond]
+    directions = rng.standard_normal((len(radii), d))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    X = model.colour(rng.permutation(radii)[:, None] * directions)
+    return X * unit, reference * unit, mean * unit, covariance * unit**2, alpha
+
+
+def screenings(rng: Generator) -> Cases:
+    for d in 2, 3, 5:
+        yield screening(rng, d)
+
+
+def odd_screenings(rng: Generator) -> Cases:
+    yield screening(rng, 1)
+    X, *rest = screening(rng, 1)
+    yield X[:1], *rest
+    yield screening(rng, 1, unit=1e-7)
+
+
+def wide_screenings(rng: Generator) -> Cases:
+    yield screening(rng, 32, unit=1e7)
+
+
+def by_density(X: Array, reference: Array, mean: Array, covariance: Array, alpha: float) -> Array:
+    model = Gaussian(mean, covariance)
+    return flagged(-densities(model, X), -densities(model, reference), 1 - alpha)
+
+
+FLAG_ANOMALIES = Function(
+    flag_anomalies,
+    criteria=[
+        Criterion("typical", screenings, 4, "typical rows"),
+        Criterion("edge", odd_screenings, 1, "one row, one column, and tiny units"),
+        Criterion("extreme", wide_screenings, 1, "many columns in huge units"),
+        Criterion.keeps_inputs(screenings),
+    ],
+    mistakes=[
+        Mistake(
+            "wrong-tail",
+            [
+                lambda *given: ~flag_anomalies(*given),
+                lambda *given: ~flag_anomalies(*given[:4], 1 - given[4]),
+            ],
+            "You flag the most plausible rows. An anomaly has a low density, which is a high "
+            "implausibility.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "wrong-quantile",
+            lambda *given: flag_anomalies(*given[:4], 1 - given[4]),
+            "Your threshold has a share alpha of the reference rows below it, so most ordinary "
+            "rows are flagged. That share should lie above it.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "percent-for-fraction",
+            [
+                lambda *given: flag_anomalies(*given[:4], 1 - (1 - given[4]) / 100),
+                lambda *given: flag_anomalies(*given[:4], given[4] / 100),
+            ],
+            "Your threshold is at the very end of the reference rows. alpha is a fraction; "
+            "np.quantile takes fractions, but np.percentile takes percentages.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "threshold-from-new-rows",
+            lambda X, reference, *rest: flag_anomalies(X, X, *rest),
+            "You take the threshold from the rows being screened, so a fixed share is flagged "
+            "however odd they all are. It comes from the reference rows, known to be ordinary.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "covariance-ignored",
+            lambda X, ref, mean, S, alpha: flag_anomalies(X, ref, mean, np.eye(len(S)), alpha),
+            "You rank rows by their plain distance from the mean. That lets the widest column "
+            "decide, and misses a row that breaks a correlation.",
+            "mahalanobis-distance",
+        ),
+        Mistake(
+            "indices-returned",
+            lambda *given: np.flatnonzero(flag_anomalies(*given)),
+            "You return the positions of the flagged rows. Return True or False for every row.",
+            "anomaly-threshold",
+        ),
+        Mistake("underflow", by_density, UNDERFLOW, "gaussian-constant", only_fails="extreme"),
+    ],
+)
+
+RUBRIC = Rubric([SHRINK, HELD_OUT_LOSS, FLAG_ANOMALIES])

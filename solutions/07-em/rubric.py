@@ -1,0 +1,363 @@
+"""How assignment 7 is marked."""
+
+import numpy as np
+from numpy import ndarray as Array
+from numpy.random import Generator
+
+from likeliest import Gaussian
+from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.datasets import synthetic
+from likeliest.models import moments
+
+
+def missing_data_step(X: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
+    return Gaussian(mean, covariance).expected_moments(X)
+
+
+def table_and_guess(rng: Generator, d: int, gaps: list[int]) -> tuple[Array, Array, Array]:
+    X = synthetic.with_gaps(rng, synthetic.cloud(rng, len(gaps), d), gaps)
+    return X, synthetic.mean(rng, d), synthetic.covariance(rng, d)
+
+
+def gappy_tables(rng: Generator) -> Cases:
+    for d, gaps in (2, [1, 1, 0, 0]), (3, [1, 2, 0, 1, 0, 2]), (4, [2, 1, 0, 3, 0, 1, 2, 0, 1]):
+        yield table_and_guess(rng, d, gaps)
+
+
+def odd_tables(rng: Generator) -> Cases:
+    for d, gaps in (2, [0, 0, 0, 0]), (3, [0, 3, 1, 0, 0]), (1, [0, 1, 0, 0]), (2, [1, 1, 1, 1]):
+        yield table_and_guess(rng, d, gaps)
+
+
+def fill_and_refit(X: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
+    return moments(Gaussian(mean, covariance).impute(X))
+
+
+def with_uncertainty(X: Array, mean: Array, S: Array, factor: Array | float) -> tuple[Array, Array]:
+    """The step, with the average conditional covariance multiplied by `factor`."""
+    new_mean, spread = fill_and_refit(X, mean, S)
+    return new_mean, spread + factor * (missing_data_step(X, mean, S)[1] - spread)
+
+
+def with_marginal_uncertainty(X: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    new_mean, spread = fill_and_refit(X, mean, S)
+    missing = np.isnan(X).astype(float)
+    return new_mean, spread + S * (missing.T @ missing) / len(X)
+
+
+def about_old_means(old: Array, means: Array, covariances: Array) -> tuple[Array, Array]:
+    moved = means - old
+    return means, covariances + moved[..., :, None] * moved[..., None, :]
+
+
+def with_n_minus_1(X: Array, mean: Array, S: Array, factor: float) -> tuple[Array, Array]:
+    new_mean, spread = with_uncertainty(X, mean, S, factor)
+    return new_mean, spread * len(X) / (len(X) - 1)
+
+
+MISSING_DATA_STEP = Function(
+    missing_data_step,
+    returns=["mean", "covariance"],
+    criteria=[
+        Criterion("typical", gappy_tables, 5, "typical tables"),
+        Criterion("edge", odd_tables, 2, "no gaps, an empty row, one column, and no complete row"),
+        Criterion.keeps_inputs(gappy_tables),
+    ],
+    mistakes=[
+        Mistake(
+            "conditional-covariance-omitted",
+            fill_and_refit,
+            "You fill the gaps and refit, as if the filled values had been measured. They lie "
+            "exactly on the regression line, so the variance comes out too small. Each row must "
+            "also bring the uncertainty that is left in its gaps.",
+            "filling-understates-variance",
+        ),
+        Mistake(
+            "uncertainty-not-averaged",
+            lambda X, mean, S: with_uncertainty(X, mean, S, len(X)),
+            "You add the sum of the conditional covariances to an average of outer products. "
+            "Both are averaged over all n rows.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "uncertainty-diagonal",
+            lambda X, mean, S: with_uncertainty(X, mean, S, np.eye(len(S))),
+            "You add only the conditional variances. When a row has two gaps, their errors are "
+            "correlated, so the whole block is needed.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "marginal-covariance",
+            with_marginal_uncertainty,
+            "You add the gaps' marginal covariance. Part of that is already in the filled "
+            "values; add only what is left once the known entries are taken into account.",
+            "conditional-covariance",
+        ),
+        Mistake(
+            "stale-mean",
+            lambda X, mean, S: about_old_means(mean, *missing_data_step(X, mean, S)),
+            "Your covariance is centred on the old mean. The old model fills the gaps; the new "
+            "covariance is then measured about the new mean.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "n-minus-1",
+            [
+                lambda X, mean, S: with_n_minus_1(X, mean, S, 1),
+                lambda X, mean, S: with_n_minus_1(X, mean, S, 1 - 1 / len(X)),
+            ],
+            "Your covariance divides by n-1, as np.cov does by default. The M step is a maximum "
+            "likelihood fit, which divides by n.",
+            "gaussian-covariance-fit",
+        ),
+        Mistake(
+            "mean-fill",
+            [
+                lambda X, mean, S: moments(np.where(np.isnan(X), mean, X)),
+                lambda X, mean, S: missing_data_step(X, mean, np.diag(np.diag(S))),
+            ],
+            "You fill each gap with its column's mean. The E step conditions on the rest of the "
+            "row, which is how EM learns from incomplete rows.",
+            "em-missing-data",
+        ),
+    ],
+)
+
+
+def responsibilities(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
+    return synthetic.mixture(weights, means, covariances).responsibilities(X)
+
+
+def points_and_mixture(rng: Generator) -> Cases:
+    for n, d, k in (3, 2, 2), (5, 2, 3), (8, 4, 3):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def odd_shapes(rng: Generator) -> Cases:
+    for n, d, k in (1, 3, 2), (4, 1, 3), (3, 2, 1), (3, 3, 3):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def far_points(rng: Generator) -> Cases:
+    for d, k in (3, 3), (4, 2):
+        yield synthetic.classes_and_far_points(rng, 25, d, k)
+
+
+def joint(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
+    components = synthetic.mixture(weights, means, covariances).components
+    return weights * np.exp(-np.column_stack([component.nll(X) for component in components]))
+
+
+def shares(amounts: Array, axis: int) -> Array:
+    return amounts / amounts.sum(axis=axis, keepdims=True)
+
+
+def hardened(r: Array) -> Array:
+    return np.eye(r.shape[1])[r.argmax(axis=1)]
+
+
+HARD = (
+    "You give each row wholly to its likeliest component, as k-means does. EM shares a row out in "
+    "proportion to the posterior, so that a row between two components counts for both."
+)
+UNDERFLOW = (
+    "For a row far from every component, all the densities round to 0, and you divide 0 by 0. "
+    "Work with logarithms, and subtract each row's largest before any exponential."
+)
+
+RESPONSIBILITIES = Function(
+    responsibilities,
+    criteria=[
+        Criterion("typical", points_and_mixture, 3, "typical points"),
+        Criterion("edge", odd_shapes, 1, "one row, one column, one component, and n = d = k"),
+        Criterion("extreme", far_points, 1, "points far from every component"),
+        Criterion.keeps_inputs(points_and_mixture),
+    ],
+    mistakes=[
+        Mistake(
+            "weights-ignored",
+            lambda X, weights, *rest: responsibilities(X, shares(weights**0, 0), *rest),
+            "The mixture weights are missing. They are the priors in Bayes' rule: a larger "
+            "component takes a larger share of a row that fits two equally well.",
+            "responsibilities",
+        ),
+        Mistake(
+            "log-det-dropped",
+            lambda X, w, m, S: responsibilities(X, shares(w * np.linalg.det(S) ** 0.5, 0), m, S),
+            "The determinant is missing from your densities. It differs between components, so it "
+            "does not cancel: without it, the widest one takes too much.",
+            "gaussian-constant",
+        ),
+        Mistake(
+            "not-normalised",
+            joint,
+            "This is weight times density. Each row's responsibilities must add up to 1.",
+            "responsibilities",
+        ),
+        Mistake(
+            "wrong-axis",
+            lambda *given: shares(joint(*given), axis=0),
+            "You normalise over the rows. Each row is shared out among the components, so it is "
+            "each row that adds up to 1.",
+            "responsibilities",
+        ),
+        Mistake(
+            "hard-assignments",
+            lambda *given: hardened(responsibilities(*given)),
+            HARD,
+            "responsibilities",
+        ),
+        Mistake(
+            "left-as-logs",
+            lambda *given: np.log(responsibilities(*given)),
+            "These are the logarithms. Once they are normalised it is safe to leave log space, "
+            "and the M step needs the shares themselves.",
+            "responsibilities",
+        ),
+        Mistake(
+            "underflow",
+            lambda *given: shares(joint(*given), axis=1),
+            UNDERFLOW,
+            "log-sum-exp",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+Parameters = tuple[Array, Array, Array]
+
+
+def mixture_step(X: Array, weights: Array, means: Array, covariances: Array) -> Parameters:
+    model = synthetic.mixture(weights, means, covariances).em_step(X)
+    return (
+        model.weights,
+        np.array([component.mean for component in model.components]),
+        np.array([component.covariance for component in model.components]),
+    )
+
+
+def tables_and_mixture(rng: Generator) -> Cases:
+    for n, d, k in (12, 2, 2), (36, 2, 3), (45, 3, 3):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def odd_mixtures(rng: Generator) -> Cases:
+    for n, d, k in (14, 1, 2), (8, 2, 1):
+        yield synthetic.classes_and_points(rng, n, d, k)
+
+
+def with_an_outlier(rng: Generator) -> Cases:
+    X, *model = synthetic.classes_and_points(rng, 40, 2, 2)
+    yield np.vstack([X, X[0] + 200]), *model
+
+
+def weighted_fits(X: Array, r: Array) -> Parameters:
+    counts = r.sum(axis=0)
+    means = r.T @ X / counts[:, None]
+    Z = X[:, None, :] - means
+    return counts / len(X), means, np.einsum("ic,icj,ick->cjk", r / counts, Z, Z)
+
+
+def over_all_rows(X: Array, *model: Array, means_too: bool) -> Parameters:
+    weights, means, covariances = mixture_step(X, *model)
+    if means_too:
+        means, covariances = about_old_means(weights[:, None] * means, means, covariances)
+        means = weights[:, None] * means
+    return weights, means, weights[:, None, None] * covariances
+
+
+def stale_means(X: Array, weights: Array, means: Array, covariances: Array) -> Parameters:
+    new_weights, *fits = mixture_step(X, weights, means, covariances)
+    return new_weights, *about_old_means(means, *fits)
+
+
+def with_covariances_from(X: Array, r: Array, row_weights: Array) -> Parameters:
+    weights, means, _ = weighted_fits(X, r)
+    Z = X[:, None, :] - means
+    return weights, means, np.einsum("ic,icj,ick->cjk", row_weights, Z, Z)
+
+
+def squared_weights(X: Array, *model: Array) -> Parameters:
+    r = responsibilities(X, *model)
+    return with_covariances_from(X, r, r**2 / r.sum(axis=0))
+
+
+def unbiased(X: Array, *model: Array) -> Parameters:
+    r = responsibilities(X, *model)
+    w = shares(r, axis=0)
+    return with_covariances_from(X, r, w / (1 - np.sum(w**2, axis=0)))
+
+
+MIXTURE_STEP = Function(
+    mixture_step,
+    returns=["weights", "means", "covariances"],
+    builds_on=["responsibilities"],
+    criteria=[
+        Criterion("typical", tables_and_mixture, 5, "typical tables"),
+        Criterion("edge", odd_mixtures, 1, "one column, and one component"),
+        Criterion("extreme", with_an_outlier, 1, "a table with one distant row"),
+        Criterion.keeps_inputs(tables_and_mixture),
+    ],
+    mistakes=[
+        Mistake(
+            "divides-by-n",
+            [
+                lambda *given: over_all_rows(*given, means_too=False),
+                lambda *given: over_all_rows(*given, means_too=True),
+            ],
+            "You divide a component's weighted sum by n. It owns only part of the data, so the "
+            "divisor is its total responsibility.",
+            "mixture-em",
+        ),
+        Mistake(
+            "stale-means",
+            stale_means,
+            "Your covariances are centred on the old means. The old model gives the "
+            "responsibilities; each new covariance is then measured about the new mean.",
+            "mixture-em",
+        ),
+        Mistake(
+            "hard-assignments",
+            lambda X, *model: weighted_fits(X, hardened(responsibilities(X, *model))),
+            HARD,
+            "mixture-em",
+        ),
+        Mistake(
+            "raw-counts",
+            lambda X, *model: (len(X) * mixture_step(X, *model)[0], *mixture_step(X, *model)[1:]),
+            "Your weights are the total responsibilities, which add up to n. They must add up "
+            "to 1.",
+            "mixture-em",
+        ),
+        Mistake(
+            "weights-not-updated",
+            lambda X, weights, *rest: (weights, *mixture_step(X, weights, *rest)[1:]),
+            "You return the old weights. They are fitted too, from each component's share of the "
+            "data.",
+            "mixture-em",
+        ),
+        Mistake(
+            "responsibility-squared",
+            squared_weights,
+            "You weight both factors of each outer product, so the responsibility enters twice. "
+            "It should enter once.",
+            "mixture-em",
+        ),
+        Mistake(
+            "unbiased-divisor",
+            unbiased,
+            "Your covariances carry a correction for bias, which np.cov makes by default even "
+            "with weights. The M step is maximum likelihood, and makes none.",
+            "mixture-em",
+        ),
+        Mistake(
+            "underflow",
+            lambda X, *model: weighted_fits(X, shares(joint(X, *model), axis=1)),
+            UNDERFLOW,
+            "log-sum-exp",
+            only_fails="extreme",
+        ),
+    ],
+)
+
+RUBRIC = Rubric([MISSING_DATA_STEP, RESPONSIBILITIES, MIXTURE_STEP])
