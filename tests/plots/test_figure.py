@@ -6,6 +6,8 @@ from pathlib import Path
 import matplotlib as mpl
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from likeliest.plots import interactive as ui
 
@@ -29,6 +31,11 @@ def test_a_mark_that_does_not_move_is_stored_once():
         return [ui.line(*NOISE), ui.dots(t, t)]
 
     assert size(figure(marks, np.linspace(0, 1, 100))) < 1.3 * size(figure(marks))
+
+
+@given(st.integers(1, 99), st.integers(1, 99))
+def test_an_axis_through_zero_has_a_plain_zero(below, above):
+    assert ui.Axis("x", -below / 100, above / 100).labelled_ticks()[0] == "0"
 
 
 def test_empty_and_infinite_marks_are_drawn():

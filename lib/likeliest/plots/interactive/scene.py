@@ -68,9 +68,12 @@ class Axis:
         if self.ticks is not None:
             return self.ticks
         locator = LogLocator(numticks=7) if self.log else MaxNLocator(6, steps=[1, 2, 5, 10])
+        ticks = np.array(locator.tick_values(self.low, self.high))
+        if not self.log:
+            ticks[abs(ticks) < 1e-9 * (self.high - self.low)] = 0  # not 1.1e-16
         return {
             float(tick): f"{tick:g}".replace("-", "−")
-            for tick in locator.tick_values(self.low, self.high)
+            for tick in ticks
             if -1e-9 <= self.fraction(tick) <= 1 + 1e-9
         }
 
