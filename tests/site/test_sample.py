@@ -76,6 +76,7 @@ def test_a_derivation_appears_one_row_at_a_time(built, page):
     page.keyboard.press("ArrowRight")
     assert page.locator(".present h2").text_content() == "In code"
     assert page.locator(".present div.math").is_visible()  # recalled from the slide before
+    assert page.evaluate("Reveal.getTotalSlides()") == 5  # a theorem's body is not a slide
     assert overflowing_slides(page) == []
 
 

@@ -57,18 +57,12 @@ def build(course: Course, folder: Path, only: Sequence[str] = ()) -> Path:
     with FileLock(folder / "lock"):
         if only:
             pages, toc = list(dict.fromkeys([BIBLIOGRAPHY, *only])), folder / "toc.yml"
-            outline = {"format": "jb-book", "root": BIBLIOGRAPHY, "options": {"numbered": 2}}
-            chapters = [{"file": page} for page in pages[1:]]
-            write_if_changed(
-                toc,
-                yaml.safe_dump(
-                    outline | {"chapters": chapters} if chapters else {"root": BIBLIOGRAPHY}
-                ),
-            )
+            write_if_changed(toc, outline(pages))
         else:
             pages, toc = contents(course)[0], course.root / "_toc.yml"
-        config = settings(course) | {"external_toc_path": toc.resolve().as_posix()}
-        config |= stage(course, pages, folder, int(config["nb_execution_timeout"]))
+        config = settings(course)
+        config["external_toc_path"] = toc.resolve().as_posix()
+        config |= stage(course, pages, folder, config["nb_execution_timeout"])
 
         # Sphinx follows edits to pages. After any other change, or a failure, it starts afresh.
         site = folder / "html"
@@ -83,6 +77,16 @@ def build(course: Course, folder: Path, only: Sequence[str] = ()) -> Path:
     return site
 
 
+def outline(pages: Sequence[str]) -> str:
+    """A _toc.yml for a few pages."""
+    root, *rest = pages
+    below = {
+        "options": {"numbered": 2, "hidden": True},
+        "entries": [{"file": page} for page in rest],
+    }
+    return yaml.safe_dump({"root": root, **(below if rest else {})})
+
+
 def run_sphinx(config: dict[str, Any], folder: Path) -> list[str]:
     """Run Sphinx, and return the lines of its warnings."""
     source, log = folder / "source", io.StringIO()
@@ -94,6 +98,7 @@ def run_sphinx(config: dict[str, Any], folder: Path) -> list[str]:
     except SphinxError as error:
         log.write(str(error.__cause__ if isinstance(error.__cause__, CourseError) else error))
     text = strip_escape_sequences(log.getvalue()).replace(f"{source}{os.sep}", "")
+    text = re.sub(r"( \[[\w.]+\])\1", r"\1", text)  # MyST names each kind of warning twice
     return re.sub(r"\.ipynb(?=:)", ".md", text).splitlines()
 
 

@@ -57,8 +57,17 @@ def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[l
             place = f"{name}:{lines[index]}" if lines else f"{name}, cell {index + 1}"
             try:
                 client.execute_cell(cell, position)
-            except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-                raise CourseError(f"{place}: {COLOUR.sub('', str(error)).strip()}") from None
+            except CellExecutionError:
+                frames = [frame for out in cell.outputs for frame in out.get("traceback", [])]
+                trace = COLOUR.sub("", "\n".join(frames)).lstrip("-\n")
+                raise CourseError(f"{place}: this cell failed:\n{trace}") from None
+            except CellTimeoutError:
+                raise CourseError(
+                    f"{place}: this cell ran for over {timeout} seconds, "
+                    "which is the timeout in _config.yml."
+                ) from None
+            except DeadKernelError:
+                raise CourseError(f"{place}: Python crashed in this cell.") from None
             if warning := "".join(out.text for out in cell.outputs if out.get("name") == "stderr"):
                 raise CourseError(f"{place}: this cell gave a warning:\n{warning.strip()}")
     return [cell.outputs for cell in script.cells]

@@ -34,6 +34,8 @@ def block_from(original: Tag, reveal: str) -> Block:
     block = copy.copy(original)
     for extra in block.select(NOT_ON_SLIDES):
         extra.extract()
+    for inner in block.select("section"):
+        inner.name = "div"  # reveal.js takes every <section> for a slide
     for fold in [block] if block.name == "details" else block.select("details"):
         fold["open"] = ""
     is_figure = block.name == "figure" or block.select_one("figure, img") is not None
