@@ -95,7 +95,9 @@ def _watched_call(
         hint = ". Is a `return` missing?" if str(unusable) == "None" else ""
         problem = Problem("unusable", f"returned {unusable}{hint}", watcher.return_line())
     except BaseException as error:
-        line = watcher.innermost(reversed(list(traceback.walk_tb(error.__traceback__))))
+        frames = list(traceback.walk_tb(error.__traceback__))
+        # Where endless recursion ends is chance; the call that began it is the one to show.
+        line = watcher.first_line(frames if isinstance(error, RecursionError) else frames[::-1])
         if isinstance(error, NotImplementedError):
             problem = Problem(
                 "unwritten", "is not written yet: it raises NotImplementedError", line
@@ -154,14 +156,14 @@ class _Watcher:
                     f"gets its answer from `{library[:-1]}`. The task is to write the formula "
                     "yourself, so this earns no marks; use it outside the function to compare"
                 )
-                line = self.innermost(traceback.walk_stack(frame))
+                line = self.first_line(traceback.walk_stack(frame))
                 self.trespass = Problem("off-limits", text, line)
 
     def _on_warning(self, message: Warning | str, *_: object, **__: object) -> None:
         if isinstance(message, RuntimeWarning) and not self.warning_line:
-            self.warning_line = self.innermost(traceback.walk_stack(sys._getframe()))
+            self.warning_line = self.first_line(traceback.walk_stack(sys._getframe()))
 
-    def innermost(self, frames: Iterable[tuple[FrameType, int]]) -> str:
+    def first_line(self, frames: Iterable[tuple[FrameType, int]]) -> str:
         """The first of `frames` that lies in one of the student's functions."""
         for frame, number in frames:
             if frame.f_globals is self.namespace and frame.f_code.co_name != "<module>":

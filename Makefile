@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: all test requirements
+
+# Build the book, and grade a generated class.
+all: $(INSTALLED)
+	$(BIN)/likeliest book
+	$(BIN)/likeliest demo
+
+test: $(INSTALLED)
+	.ci/install-programs $(BIN)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2 --dist loadgroup --nbval --nbval-current-env
+
+# Run this after changing the dependencies in pyproject.toml.
+requirements:
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make requirements" -o requirements.txt
+
+$(INSTALLED): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps -r requirements.txt -e .
+	touch $@

@@ -1,0 +1,164 @@
+"""An instructor's first private assignment, and the ways in which editing it goes wrong."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+
+import nbformat
+import pytest
+from nbgrader.api import Gradebook
+
+from likeliest.checks import read_key
+from likeliest.cli import main
+from likeliest.course import Course
+
+pytestmark = pytest.mark.xdist_group("authoring")
+
+RUBRIC, NOTEBOOK = "solutions/quiz/rubric.py", "solutions/quiz/quiz.ipynb"
+RELEASED = "exercises/quiz/quiz.ipynb"
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("authoring") / "my course"
+    assert main(["init", str(folder)]) == 0
+    with contextlib.chdir(folder):
+        assert main(["new", "quiz"]) == 0
+    return folder
+
+
+@pytest.fixture
+def course(started, tmp_path, monkeypatch):
+    folder = shutil.copytree(started, tmp_path / "course")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def graded_cells(path):
+    marks = [cell.metadata.get("nbgrader", {}) for cell in nbformat.read(path, 4).cells]
+    return {each["grade_id"]: each["points"] for each in marks if each.get("grade")}
+
+
+def test_init_writes_every_public_assignment_and_the_workflow(started):
+    assert Course(started).assignments() == [*Course.shipped().assignments(), "quiz"]
+    assert (started / ".github/workflows/pages.yml").is_file()
+    assert "likeliest[teach] @ " in (started / "requirements.txt").read_text()
+
+
+def test_init_overwrites_nothing(tmp_path, capsys):
+    (tmp_path / "README.md").write_text("mine")
+    assert main(["init", str(tmp_path)]) == 2
+    assert "already has README.md" in capsys.readouterr().err
+    assert contents(tmp_path) == {"README.md": b"mine"}
+
+
+def test_a_new_assignment_is_released_without_its_secrets_and_registered(course):
+    released = contents(course / "exercises/quiz")
+    assert sorted(released) == ["quiz.checks.json", "quiz.ipynb"]
+    assert b"np.sum(x)" not in released["quiz.ipynb"]
+    assert b"24-fold" not in released["quiz.ipynb"]
+    with Gradebook("sqlite:///gradebook.db", "likeliest") as gradebook:
+        assert gradebook.find_assignment("quiz").max_score == 6
+
+
+def test_git_sees_neither_a_private_assignment_nor_student_data(course):
+    for private in ("submitted/a/b", "autograded/a", "feedback/a", "reports/a.html", "marks.csv"):
+        (course / private).parent.mkdir(parents=True, exist_ok=True)
+        (course / private).write_text("private")
+    subprocess.run(["git", "init", "-q"], check=True)
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+    assert "solutions/03-gaussian/rubric.py" in seen
+    for name in seen.splitlines():
+        assert "quiz" not in name
+        assert not name.startswith((".likeliest", "gradebook"))
+        assert (course / name).read_bytes() != b"private"
+
+
+@pytest.mark.parametrize("name", ["quiz", "QUIZ", "../up", "two words", ""])
+def test_new_refuses_a_taken_or_unsafe_name(course, name):
+    before = (course / ".gitignore").read_bytes(), Course(course).assignments()
+    assert main(["new", name]) == 2
+    assert before == ((course / ".gitignore").read_bytes(), Course(course).assignments())
+
+
+def test_test_cells_and_links_follow_the_rubric_and_the_books_address(course):
+    edit(course / RUBRIC, '"edge", one_wait, 1', '"single", one_wait, 2.5')
+    edit(course / "_config.yml", 'baseurl: ""', "baseurl: https://example.org/stats")
+    assert main(["release", "quiz"]) == 0
+    points = {"mean_wait-typical": 3, "mean_wait-single": 2.5, "written-units": 2}
+    assert graded_cells(course / RELEASED) == graded_cells(course / NOTEBOOK) == points
+    key = read_key(course / "exercises/quiz/quiz.checks.json")
+    link = "https://example.org/stats/lectures/02-maximum-likelihood.html#exponential-fit"
+    assert key.functions[0].mistakes[0].reading.url(key.book) == link
+    assert link in (course / RELEASED).read_text(encoding="utf-8")
+    assert key.release in (course / RELEASED).read_text(encoding="utf-8")
+
+
+def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_never(course):
+    (course / "exercises/quiz/old.csv").write_text("1")
+    (course / "solutions/quiz/waits.csv").write_text("2")
+    shutil.copy(course / RUBRIC, course / "solutions/quiz/rubric.py~")
+    assert main(["release", "quiz"]) == 0
+    assert sorted(contents(course / "exercises/quiz")) == [
+        "quiz.checks.json",
+        "quiz.ipynb",
+        "waits.csv",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        (NOTEBOOK, "/ len(x)", "/ 2", "quiz.ipynb: not released, because the model answer fails"),
+        (NOTEBOOK, "def mean_wait", "def wait", "one cell must hold `def mean_wait(...)`"),
+        (NOTEBOOK, "BEGIN SOLUTION", "my answer", "between the lines"),
+        (NOTEBOOK, '"grade_id": "written-units"', '"grade_id": "setup"', "setup"),
+        (NOTEBOOK, '"cells": [', '"cells": [[', "quiz.ipynb"),
+        (RUBRIC, "lambda x: 1 / x.mean()", "np.mean", "no case exposes mistake 'rate'"),
+        (RUBRIC, "lambda x: 1 / x.mean()", "np.sum", "'total' is taken for 'rate'"),
+        (RUBRIC, "lambda x: 1 / x.mean()", "lambda x: x.men()", "no attribute 'men'"),
+        (RUBRIC, "rng.exponential(5, 1)", "np.ones(1) * 5", "hard-coded answers would earn it"),
+        (RUBRIC, "(rng.exponential(5, 1),)", "rng.exponential(5, 1)", "must be a tuple (x,)"),
+        (RUBRIC, '"exponential-fit"', '"exponental-fit"', "Did you mean 'exponential-fit'"),
+        (RUBRIC, "(3, 8, 50)", "(3, 8, fifty)", "rubric.py, line 14: NameError"),
+        (RUBRIC, "(3, 8, 50):", "(3, 8, 50)", "rubric.py, line 14: expected ':'"),
+        (RUBRIC, "criteria=[", "builds_on=['mean_wait'], criteria=[", "not an earlier function"),
+        (RUBRIC, '"edge"', '"typical"', "'typical' is declared twice"),
+        (RUBRIC, "RUBRIC =", "rubric =", "must end with RUBRIC"),
+    ],
+)
+def test_an_authoring_error_names_its_cause_and_changes_nothing(
+    course, capsys, file, old, new, cause
+):
+    edit(course / file, old, new)
+    before = contents(course / "exercises/quiz"), (course / NOTEBOOK).read_bytes()
+    assert main(["release", "quiz"]) == 2
+    assert cause in capsys.readouterr().err
+    assert before == (contents(course / "exercises/quiz"), (course / NOTEBOOK).read_bytes())
+
+
+def test_an_export_of_the_model_answer_is_not_released(course, capsys):
+    cells = json.loads((course / NOTEBOOK).read_bytes())["cells"]
+    (course / "solutions/quiz/quiz.py").write_text("\n".join("".join(c["source"]) for c in cells))
+    assert main(["release", "quiz"]) == 2
+    assert "quiz.py: not released" in capsys.readouterr().err
+    assert not (course / "exercises/quiz/quiz.py").exists()
+
+
+def test_a_command_outside_a_course_or_for_an_unknown_assignment_says_so(course, capsys):
+    assert main(["release", "quizz"]) == 2
+    assert "07-em, quiz" in capsys.readouterr().err
+    with contextlib.chdir(course.parent):
+        assert main(["release"]) == 2
+    assert "not in a course folder" in capsys.readouterr().err
