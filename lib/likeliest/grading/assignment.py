@@ -80,6 +80,12 @@ class Assignment:
         return {cell.place: cell for name in self.released for cell in self._cells_of(name)}
 
     @cached_property
+    def texts(self) -> frozenset[str]:
+        """The text of every cell that the instructor wrote."""
+        given = (text_of(c["source"]) for each in self.released.values() for c in each["cells"])
+        return frozenset([*given, *(cell.full for cell in self.cells.values())])
+
+    @cached_property
     def digest(self) -> str:
         """Changes with the notebooks, the rubric and the supporting files."""
         files = [*visible_files(self.source), *visible_files(self.course.exercises / self.name)]

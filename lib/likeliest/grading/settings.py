@@ -63,10 +63,10 @@ class Settings:
 def load(course: Course) -> Settings:
     """The course's settings, on top of those in Jupyter's own folders, as nbgrader has them."""
     config = Config()
-    for folder in (*reversed(jupyter_config_path()), course.root):
+    for folder in (*reversed(jupyter_config_path()), str(course.root)):
         if (path := Path(folder, MARKER)).is_file():
             with blamed_on(path):
-                config.merge(PyFileConfigLoader(MARKER, path=str(folder)).load_config())
+                config.merge(PyFileConfigLoader(MARKER, path=folder).load_config())
     settings = Settings(course, config)
     for option, name in FOLDERS.items():
         if settings.get("CourseDirectory", option, name) != name:

@@ -19,8 +19,8 @@ EPOCH = datetime(1970, 1, 1)  # SQLAlchemy stores an interval as this date plus 
 class Record:
     """How a submission was last graded. Changing a field needs a new `database.FORMAT`.
 
-    The first three are digests of what went in. `bases` holds, for each notebook and cell, a digest
-    of the work that a manual mark there is about.
+    The first three are digests of what went in. `scores` and `bases` are indexed by `place_key`; a
+    basis is a digest of the work that a manual mark in that place is about.
     """
 
     submission: str
@@ -30,15 +30,22 @@ class Record:
     repairs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
+    scores: Mapping[str, float | None] = field(default_factory=dict)  # None: to be marked by hand
     bases: Mapping[str, str] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)  # of the files in autograded/
     extension: str | None = None  # kept here while a held submission has no row of its own
 
     def basis(self, place: Place) -> str:
-        return self.bases.get(basis_key(place), "")
+        return self.bases.get(place_key(place), "")
+
+    def agrees_with(self, entry: "Entry | None") -> bool:
+        """False if another program has since changed or removed the automatic scores."""
+        parts = entry.parts if entry else {}
+        stored = {place_key(place): part.auto_score for place, part in parts.items()}
+        return all(key in stored and stored[key] == score for key, score in self.scores.items())
 
 
-def basis_key(place: Place) -> str:
+def place_key(place: Place) -> str:
     return json.dumps(place)
 
 

@@ -1,7 +1,6 @@
 """Write the result of grading one submission, as one transaction."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from likeliest.grading.assignment import Assignment, Cell, Place
@@ -11,6 +10,7 @@ from likeliest.grading.gradebook.records import (
     Entry,
     Part,
     Record,
+    place_key,
     read_entries,
     read_records,
     write_record,
@@ -20,12 +20,11 @@ from likeliest.grading.gradebook.registering import roles
 
 @dataclass(frozen=True)
 class Result:
-    """A score is None where the instructor must give it. A held submission has only a record."""
+    """A held submission has only a record. `blank` holds the answers that were left as given."""
 
     student: str
     record: Record
     timestamp: datetime | None = None
-    scores: Mapping[Place, float | None] = field(default_factory=dict)
     blank: frozenset[Place] = frozenset()
 
 
@@ -101,7 +100,7 @@ def _carried_over(
         part, look_again = Part(), look_again or old.is_touched
     if not part.is_touched:
         part = take_back(db, (*whose, basis))
-    part = replace(part, auto_score=result.scores.get(place))
+    part = replace(part, auto_score=result.record.scores.get(place_key(place)))
     is_open = part.score is None or (look_again and not part.is_touched)
     return replace(part, needs_manual_grade=is_open)
 

@@ -59,27 +59,29 @@ def marks(course: Course, name: str) -> Marks:
     policy = late_policy(options)
     with opened(options) as db:
         db.execute("BEGIN")  # one snapshot, even while `grade` is writing
-        records, entries, known = read_records(db, name), read_entries(db, name), names(db)
+        records, entries, enrolled = read_records(db, name), read_entries(db, name), names(db)
     digests = submission_digests(assignment, assignment.submitters())
 
     def mark(student: str) -> Mark:
         if student not in digests and student not in records:
             return Mark(student, "absent", reason="Nothing was handed in.")
-        if reason := _why_no_mark(assignment, records.get(student), digests.get(student)):
+        known = records.get(student), entries.get(student), digests.get(student)
+        if reason := why_no_mark(assignment, *known):
             return Mark(student, "held", reason=reason)
-        if student not in entries:
-            return Mark(student, "held", reason="It was removed from the gradebook.")
         now = standing(assignment, entries[student], policy)
         if now.waiting:
             reason = f"Still to be marked: {', '.join(cell.name for cell in now.waiting)}."
             return Mark(student, "waiting", now.automatic, reason=reason)
         return Mark(student, "done", now.automatic, now.total)
 
-    students = {student: mark(student) for student in sorted({*known, *digests})}
+    students = {student: mark(student) for student in sorted({*enrolled, *digests})}
     return Marks(assignment.maximum, assignment.automatic_maximum, students)
 
 
-def _why_no_mark(assignment: Assignment, record: Record | None, digest: str | None) -> str:
+def why_no_mark(
+    assignment: Assignment, record: Record | None, entry: Entry | None, digest: str | None
+) -> str:
+    """Empty if the gradebook's mark is for this submission, and this version of the assignment."""
     again = f"Run `likeliest grade {assignment.name}`."
     if record is None:
         return f"It has not been graded. {again}"
@@ -89,6 +91,8 @@ def _why_no_mark(assignment: Assignment, record: Record | None, digest: str | No
         return f"It has changed since it was graded. {again}"
     if record.assignment != assignment.digest:
         return f"The assignment has changed since it was graded. {again}"
+    if not record.held and (entry is None or not record.agrees_with(entry)):
+        return f"Another program has changed its automatic scores. {again}"
     return record.held
 
 

@@ -1,0 +1,138 @@
+"""`likeliest demo`: an instructor's week, on a generated class in a scratch course."""
+
+import contextlib
+import shutil
+from datetime import timedelta
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+
+from likeliest.course import MARKER, Course
+from likeliest.errors import CourseError
+from likeliest.grading import settings
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.collect import collect
+from likeliest.grading.demo.classroom import ASSIGNMENT, Student
+from likeliest.grading.examine import obstacle_to_confinement
+from likeliest.grading.export import export
+from likeliest.grading.grade import grade
+from likeliest.grading.lms import samples
+from likeliest.grading.private import kept_from_git
+from likeliest.grading.release import release
+from likeliest.grading.scaffold import write_course
+
+SIGN = ".likeliest-demo"
+SYSTEM = "blackboard"  # its downloads say when each file arrived
+DUE = samples.ON_TIME + timedelta(hours=2)
+MARKED_BY_HAND = (1, 2)
+COMMENT = r"(A generated comment.) Good. Say also what $\Sigma^{-1}$ does to a step."
+SETTINGS = """
+from nbgrader.plugins import BasePlugin
+
+
+class OneTenth(BasePlugin):
+    def late_submission_penalty(self, student_id, score, total_seconds_late):
+        return score / 10
+
+
+c.AssignLatePenalties.plugin_class = OneTenth
+c.Exchange.timezone = "UTC"
+"""
+
+
+def demo(folder: Path | None, students: int) -> None:
+    course = _scratch_course((folder or Path("_demo")).resolve(), _built_book())
+    assignment = Assignment(course, ASSIGNMENT)
+    download, sheet, marks = (course.root / f for f in ("download.zip", "sheet.csv", "marks.csv"))
+    print(f"A generated class of {students}, in the scratch course {course.root}")
+
+    _show(f"release {ASSIGNMENT}")
+    release(course, ASSIGNMENT)
+    with _gradebook(course) as gradebook:
+        gradebook.update_or_create_assignment(ASSIGNMENT, duedate=DUE)
+    uploads = (
+        samples.Upload(s.number, s.handed_in(assignment.released[ASSIGNMENT]), s.habits.is_late)
+        for s in map(Student.generated, range(1, students + 1))
+    )
+    samples.write_download(SYSTEM, download, uploads, ASSIGNMENT)
+    samples.write_sheet(SYSTEM, sheet, ASSIGNMENT, assignment.maximum, students)
+
+    _show(f"collect {ASSIGNMENT} {download.name}")
+    collect(course, ASSIGNMENT, download)
+
+    obstacle = obstacle_to_confinement()
+    _show(f"grade {ASSIGNMENT}{' --unconfined' if obstacle else ''}")
+    if obstacle:
+        print(f"This runs unconfined, because {obstacle}. All of the code is the course's own.")
+    grade(course, ASSIGNMENT, unconfined=bool(obstacle))
+
+    marked = [samples.student_id(SYSTEM, n) for n in MARKED_BY_HAND if n <= students]
+    _mark_written_parts(assignment, marked)
+    print(f"\nThe demo now marks the written parts of {' and '.join(marked)}, as you would.")
+
+    _show(f"export {ASSIGNMENT} --into {sheet.name} --output {marks.name}")
+    export(course, ASSIGNMENT, sheet, marks)
+
+    page = assignment.folder("feedback", marked[0]) / f"{ASSIGNMENT}.html"
+    report = course.root / "reports" / f"{ASSIGNMENT}.html"
+    print(
+        f"\nOpen these:\n  A student who divided by n-1:  {page.as_uri()}\n"
+        f"  The class report:              {report.as_uri()}\n"
+        f"  The marks for the LMS:         {marks}\n"
+        f"To mark the rest, run `jupyter lab` in {course.root} and open Nbgrader > Formgrader."
+    )
+
+
+def _show(command: str) -> None:
+    print(f"\n$ likeliest {command}", flush=True)
+
+
+def _built_book() -> Path | None:
+    with contextlib.suppress(CourseError):
+        site = Course.containing(Path.cwd()).root / "_build" / "html"
+        if (site / "index.html").is_file():
+            return site
+    return None
+
+
+def _scratch_course(folder: Path, book: Path | None) -> Course:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        if not (folder / SIGN).is_file():
+            raise CourseError(
+                f"{folder} was not made by `likeliest demo`, so it is left as it is. "
+                "Name a new or empty folder."
+            )
+        if Path.cwd().resolve().is_relative_to(folder):
+            raise CourseError(f"The demo replaces {folder}, so run it from outside that folder.")
+        # The sign stays, so that a run that is stopped here can be repeated.
+        for path in folder.iterdir():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            elif path.name != SIGN:
+                path.unlink()
+    folder.mkdir(parents=True, exist_ok=True)
+    warning = "`likeliest demo` made this folder, and replaces everything in it when run again.\n"
+    (folder / SIGN).write_text(warning, encoding="utf-8")
+    course = write_course(folder)
+    kept_from_git(folder)
+    with (folder / MARKER).open("a", encoding="utf-8") as config:
+        config.write(SETTINGS)
+        if book:
+            config.write(f"c.Likeliest.book_url = {book.as_uri()!r}\n")
+    return course
+
+
+def _gradebook(course: Course) -> Gradebook:
+    return Gradebook(f"sqlite:///{settings.load(course).database}", "likeliest")
+
+
+def _mark_written_parts(assignment: Assignment, students: list[str]) -> None:
+    with _gradebook(assignment.course) as gradebook:
+        for student in students:
+            for cell in assignment.cells.values():
+                if cell.is_manual and cell.points:
+                    where = cell.name, cell.notebook, assignment.name, student
+                    mark = gradebook.find_grade(*where)
+                    mark.manual_score, mark.needs_manual_grade = cell.points - 0.5, False
+                    gradebook.find_comment(*where).manual_comment = COMMENT
+        gradebook.db.commit()

@@ -1,0 +1,98 @@
+"""Markdown, maths and code as HTML that runs nothing and loads nothing."""
+
+import re
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from math_core import LatexError, LatexToMathML
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+# Longer text is shown as typed, since parsers can be made to take quadratic time or deep stacks.
+MAX_FORMATTED = 30_000
+MAX_FORMULA = 2_000
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
+
+_INLINE_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
+_IMAGE_TAG = re.compile(r"""<img\s[^<>]{0,200}?src=["']([^"'<>]{1,300})["'][^<>]{0,200}>""")
+_BACKTICKS = re.compile(r"`([^`]*)`")
+_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter[str](nowrap=True)
+
+
+def image_address(kind: str, content: bytes) -> str:
+    """An image as a `data:` address. In an `<img>`, not even an SVG can run a script."""
+    return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+def markdown(text: str, images: Mapping[str, str] | None = None, trusted: bool = False) -> Markup:
+    """Render Markdown. `images` gives the address for each name that a picture may go by.
+
+    HTML is shown as text unless the writer is `trusted`.
+    """
+    known = dict(images or {})
+
+    def named(image: re.Match[str]) -> str:
+        known[name := f"inline-image-{len(known)}"] = image[0]
+        return name
+
+    text = _INLINE_IMAGE.sub(named, text)
+    text = _IMAGE_TAG.sub(lambda tag: f"![](<{tag[1]}>)" if tag[1] in known else tag[0], text)
+    if len(text) > MAX_FORMATTED:
+        return Markup("<pre>{}</pre>").format(text)
+    return Markup(_parser(trusted).render(text, {"images": known}))
+
+
+@lru_cache(maxsize=256)
+def code(source: str) -> Markup:
+    is_short = len(source) <= MAX_FORMATTED
+    body = highlight(source, _LEXER, _FORMATTER) if is_short else escape(source)
+    return Markup(f'<pre class="code" tabindex="0">{body}</pre>')
+
+
+def sentence(text: str) -> Markup:
+    """A message, whose only markup is `code`."""
+    return Markup(_BACKTICKS.sub(r"<code>\1</code>", str(escape(text))))
+
+
+@lru_cache(maxsize=1024)
+def _formula(latex: str, is_block: bool) -> str:
+    try:
+        if len(latex) <= MAX_FORMULA and "\\href" not in latex:
+            converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+            return converter.convert_with_local_state(latex, displaystyle=is_block)
+    except (LatexError, UnicodeError):
+        pass
+    return f"<code>{escape(latex)}</code>"
+
+
+@cache
+def _parser(allow_html: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": allow_html}).enable(["table", "strikethrough"])
+    parser.use(dollarmath_plugin, double_inline=True, allow_labels=False).use(amsmath_plugin)
+
+    def maths(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+        token = tokens[index]
+        if token.type == "math_inline":
+            return _formula(token.content, False)
+        return f'<span class="formula">{_formula(token.content, True)}</span>'
+
+    def image(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict[str, Any]) -> str:
+        token = tokens[index]
+        name = unquote(str(token.attrs["src"])).removeprefix("./")
+        if address := env["images"].get(name):
+            return Markup('<img src="{}" alt="{}">').format(address, token.content or "A picture")
+        return Markup("<em>[A picture that is not in the notebook: {}]</em>").format(name)
+
+    for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+        parser.add_render_rule(kind, maths)
+    parser.add_render_rule("image", image)
+    return parser
