@@ -54,6 +54,12 @@ def parser() -> argparse.ArgumentParser:
     collect = command("collect", "grading.collect:collect", "put an LMS download in submitted/")
     collect.add_argument("name", metavar="NAME")
     collect.add_argument("download", metavar="ZIP_OR_FOLDER", type=Path)
+    collect.add_argument(
+        "--roster", metavar="LMS.csv", type=Path, help="the marks sheet, to tell namesakes apart"
+    )
+    collect.add_argument(
+        "--replace", action="store_true", help="use this download even where it seems older"
+    )
 
     grade = command("grade", "grading.grade:grade", "write marks, feedback and the class report")
     grade.add_argument("name", metavar="NAME")
@@ -69,6 +75,13 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument("--output", metavar="OUT.csv", type=Path, required=True)
     export.add_argument(
         "--autograded-only", action="store_true", help="do not wait for written parts"
+    )
+    export.add_argument("--column", metavar="TITLE", help="the sheet's column, if it is not found")
+    export.add_argument(
+        "--points", choices=["scale", "keep"], help="what to do if the sheet's total differs"
+    )
+    export.add_argument(
+        "--match", metavar="STUDENT=ID", action="append", default=[], help="name a student's row"
     )
     return top
 

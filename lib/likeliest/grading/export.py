@@ -1,0 +1,191 @@
+"""`likeliest export`: marks as a plain CSV file, or filled into the LMS's own sheet."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import write_atomically
+from likeliest.grading import gradebook
+from likeliest.grading.gradebook import Mark, Marks
+from likeliest.grading.lms.bundle import write_bundle
+from likeliest.grading.lms.columns import find_column
+from likeliest.grading.lms.listing import counted, show
+from likeliest.grading.lms.roster import Roster
+from likeliest.grading.lms.rows import Finder, Placing, place, remember
+from likeliest.grading.lms.sheets import Column, Sheet, read_sheet
+from likeliest.grading.lms.table import number_text, read_number, spreadsheet_bytes
+from likeliest.grading.private import kept_from_git, locked
+
+HEADER = ("student", "name", "score", "maximum", "state", "note")
+TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".xls")  # Blackboard calls its tab-separated text .xls.
+ABSENT = "Nothing was handed in."
+LISTS = {
+    "unplaced": "Not in the sheet, so not exported",
+    "held": "Held, so no mark",
+    "waiting": "Waiting for written parts to be marked (--autograded-only does not wait)",
+    "absent": "Absent, so no mark",
+    "excused": "Excused in the LMS, so left as they were",
+    "changed": "Marks that replace a different one in the sheet",
+}
+
+
+@dataclass
+class Result:
+    content: bytes = b""
+    exported: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    listed: list[tuple[str, str, str]] = field(default_factory=list)
+    """The list, the student and the reason."""
+
+
+def export(
+    course: Course,
+    name: str,
+    into: Path | None,
+    output: Path,
+    autograded_only: bool = False,
+    column: str | None = None,
+    points: str | None = None,
+    match: Sequence[str] = (),
+) -> None:
+    course.source(name)
+    _require_safe_output(output, into)
+    if into is None and (column or points or match):
+        raise CourseError("--column, --points and --match need a sheet: add --into LMS.csv.")
+    sheet = read_sheet(into) if into else None
+    with locked(course):
+        marks, roster = gradebook.marks(course, name), Roster.load(course)
+        if all(mark.state == "absent" for mark in marks.students.values()):
+            raise CourseError(f"{name} has no submissions. Run `likeliest collect` first.")
+        given = {s: m.automatic if autograded_only else m.total for s, m in marks.students.items()}
+        scores = {student: score for student, score in given.items() if score is not None}
+        maximum = marks.automatic_maximum if autograded_only else marks.maximum
+        if sheet is None:
+            result = _plain(marks, scores, maximum, roster)
+        else:
+            target = find_column(sheet, name, course.assignments(), column)
+            factor, remark = _scale(target, maximum, marks, points)
+            if factor != 1:
+                scores = {student: round(score * factor, 2) for student, score in scores.items()}
+            placing = _place(sheet, roster, name, marks, match)
+            result = _filled(sheet, target, placing, marks, scores)
+            result.remarks.insert(0, f"The column is '{target.header}'. {remark}")
+        write_atomically(output, result.content)
+        bundled = write_bundle(course, name, roster, result.exported, output)
+
+    record = kept_from_git(course.root / "reports") / f"{name}-exported.csv"
+    write_atomically(record, spreadsheet_bytes([("list", "student", "reason"), *result.listed]))
+    part = " of the automatic part" if autograded_only else ""
+    print(f"Wrote {counted(len(result.exported), 'mark')}{part} to {output}.")
+    for remark in filter(None, [*result.remarks, bundled]):
+        print(remark)
+    for kind, heading in LISTS.items():
+        lines = [f"{who}: {why}" for each, who, why in result.listed if each == kind]
+        show(heading, lines, str(record.relative_to(course.root)))
+
+
+def _require_safe_output(output: Path, into: Path | None) -> None:
+    if output.is_dir() or output.suffix.lower() not in TEXT_ENDINGS:
+        raise CourseError(f"--output must name a .csv file, and {output} is not one.")
+    if into and output.exists() and output.samefile(into):
+        raise CourseError(f"--output would overwrite the sheet {into}. Choose another name.")
+    if into is None and output.exists() and output.stat().st_size:
+        with output.open("rb") as existing:
+            if ",".join(HEADER).encode() not in existing.readline(200):
+                raise CourseError(
+                    f"{output} exists, and is not an earlier plain export. To fill it, give it as "
+                    "--into and choose another name for --output."
+                )
+
+
+def _plain(marks: Marks, scores: Mapping[str, float], maximum: float, roster: Roster) -> Result:
+    names, result, rows = roster.names(), Result(), [HEADER]
+    for student in sorted({*marks.students, *names}):
+        mark = marks.students.get(student, Mark(student, "absent", reason=ABSENT))
+        score = number_text(scores[student]) if student in scores else ""
+        name = names.get(student, "")
+        rows.append((student, name, score, number_text(maximum), mark.state, mark.reason))
+        if score:
+            result.exported.append(student)
+        else:
+            result.listed.append((mark.state, _label(student, name), mark.reason))
+    result.content = spreadsheet_bytes(rows)
+    return result
+
+
+def _label(student: str, name: str) -> str:
+    return f"{name} ({student})" if name and name != student else student
+
+
+def _scale(column: Column, maximum: float, marks: Marks, points: str | None) -> tuple[float, str]:
+    """The factor for the marks, and a sentence on what they are out of."""
+    ours = number_text(maximum)
+    if column.maximum is None:
+        if points == "scale":
+            raise CourseError("The sheet does not give a total to scale the marks to.")
+        return 1, f"The sheet does not give its total: check that it is {ours} in the LMS."
+    theirs = number_text(column.maximum)
+    if math.isclose(column.maximum, maximum, abs_tol=0.005):
+        return 1, f"It is out of {ours}."
+    if points == "scale" and maximum:
+        return column.maximum / maximum, f"Marks were scaled from a total of {ours} to {theirs}."
+    if points == "keep" or math.isclose(column.maximum, marks.maximum, abs_tol=0.005):
+        return 1, f"It is out of {theirs}, but these marks are out of {ours}, and were not scaled."
+    raise CourseError(
+        f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the total "
+        "in the LMS, or add `--points scale` to scale the marks, or `--points keep` to leave them."
+    )
+
+
+def _place(sheet: Sheet, roster: Roster, name: str, marks: Marks, match: Sequence[str]) -> Placing:
+    finder = Finder(sheet, roster, name)
+    finder.link(match, {*marks.students, *roster.students})
+    placing = place(finder, [s for s, mark in marks.students.items() if mark.state != "absent"])
+    if not placing.rows and not placing.doubtful:
+        raise CourseError(
+            f"No student who handed in {name} has a row in the sheet. {_advice(sheet)}"
+        )
+    remember(roster, sheet, placing)
+    roster.save()
+    return placing
+
+
+def _advice(sheet: Sheet) -> str:
+    if sheet.system == "moodle":
+        return "Each Moodle assignment has a worksheet of its own: is this the right one?"
+    if sheet.system == "brightspace" and not any(person.name for person in sheet.people):
+        return "Brightspace's download has only names: export the sheet with First and Last Name."
+    return "Is it this course's? Anonymous work has no id; `--match STUDENT=ID` names a row."
+
+
+def _filled(
+    sheet: Sheet, column: Column, placing: Placing, marks: Marks, scores: Mapping[str, float]
+) -> Result:
+    result, values, decimal = Result(), {}, sheet.decimal
+    result.listed += [("unplaced", *each) for each in placing.unplaced.items()]
+    students = {person.row: student for student, person in placing.rows.items()}
+    for person in sheet.people:
+        student, before = students.get(person.row, ""), sheet.table.cell(person.row, column.index)
+        if before.casefold() in ("ex", "excused", "exempt"):
+            result.listed.append(("excused", person.label, f"The cell says '{before}'."))
+        elif student in scores:
+            values[person.row] = after = number_text(scores[student], decimal)
+            result.exported.append(student)
+            if read_number(before) not in (None, read_number(after)):
+                result.listed.append(("changed", person.label, f"{before} is now {after}."))
+        elif student or person.row not in placing.doubtful:
+            mark = marks.students.get(student, Mark(student, "absent", reason=ABSENT))
+            still = f" The cell still says '{before}'." if before else ""
+            result.listed.append((mark.state, person.label, mark.reason + still))
+    if any("".join(row).strip() for row in sheet.table.rows[: sheet.header]):
+        result.remarks.append("The rows above the header were kept. Delete them before importing.")
+    if any(person.name.startswith(("=", "+", "-", "@")) for person in sheet.people):
+        result.remarks.append(
+            "A name in the LMS's sheet looks like a formula, and was left as it was. "
+            "Import the file without opening it in a spreadsheet."
+        )
+    result.content = sheet.table.filled(column.index, values)
+    return result

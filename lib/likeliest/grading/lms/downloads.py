@@ -1,0 +1,134 @@
+"""Whose each file in a bulk download is, read from its name."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from likeliest.grading.intake.files import Entry, printable
+from likeliest.grading.lms.times import read_date
+
+CANVAS = re.compile(
+    r"(?P<prefix>(?:(?:(?P<anonymous_late>LATE)_)?anon_(?P<anonymous>[A-Za-z0-9]{5})"
+    r"|(?P<name>[^/]*?)_(?:(?P<late>LATE|late)_)?(?P<id>\d+))"
+    r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$)))(?P<file>.+)"
+)
+MOODLE = re.compile(
+    r"(?P<prefix>(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z0-9]+(?:_?/|_))(?P<file>.+)"
+)
+BLACKBOARD = re.compile(
+    r"(?P<owner>[^/]+?_[^/]+?)_[^\W\d_]+_(?P<date>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+)
+BRIGHTSPACE = re.compile(
+    r"(?P<prefix>(?P<id>\d+)-\d+ ?- (?P<name>[^/]+?) ?- (?P<date>(?:(?! - )[^/])*?\d{4}[^/]*?)"
+    r"(?: ?\(\d+\))?(?:/| - ))(?P<file>.+)"
+)
+RECEIPT = "blackboard-receipt.txt"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One file of one attempt."""
+
+    entry: Entry
+    owner: str
+    """The system's own id for the student."""
+    name: str
+    path: PurePosixPath
+    """The file's path as the student had it."""
+    attempt: str = ""
+    time: datetime | None = None
+    serial: int = 0
+    late: bool = False
+    feedback_prefix: str = ""
+
+
+def _matches(
+    pattern: re.Pattern[str], entries: Sequence[Entry]
+) -> Iterator[tuple[Entry, re.Match[str]]]:
+    """Unzipping often wraps a download in a folder, so the pattern may start at any level."""
+    for entry in entries:
+        parts = entry.path.parts
+        tails = ("/".join(parts[level:]) for level in range(len(parts)))
+        if found := next(filter(None, map(pattern.fullmatch, tails)), None):
+            yield entry, found
+
+
+def canvas(entries: Sequence[Entry]) -> Iterator[Piece]:
+    for entry, found in _matches(CANVAS, entries):
+        yield Piece(
+            entry,
+            found["id"] or f"anon-{found['anonymous']}",
+            found["name"] or "",
+            PurePosixPath(found["file"]),
+            serial=int(found["attachment"] or 0),
+            late=bool(found["late"] or found["anonymous_late"]),
+            feedback_prefix=found["prefix"] if found["attachment"] else "",
+        )
+
+
+def moodle(entries: Sequence[Entry]) -> Iterator[Piece]:
+    for entry, found in _matches(MOODLE, entries):
+        path = PurePosixPath(found["file"])
+        yield Piece(entry, found["id"], found["name"], path, feedback_prefix=found["prefix"])
+
+
+def brightspace(entries: Sequence[Entry]) -> Iterator[Piece]:
+    for entry, found in _matches(BRIGHTSPACE, entries):
+        yield Piece(
+            entry,
+            found["id"],
+            found["name"].strip(),
+            PurePosixPath(found["file"]),
+            attempt=found["date"],
+            time=read_date(found["date"]),
+            feedback_prefix=found["prefix"],
+        )
+
+
+def blackboard(entries: Sequence[Entry]) -> Iterator[Piece]:
+    """Both the title and a username may hold `_`, so the receipts say where one ends."""
+    found = list(_matches(BLACKBOARD, entries))
+    people = dict(filter(None, (_receipt(e, m["owner"]) for e, m in found if not m["file"])))
+    titles = [owner.removesuffix(username) for owner, (username, _) in people.items()]
+    columns = zip(*(match["owner"].split("_")[:-1] for _, match in found), strict=False)
+    shared = takewhile(lambda parts: len(set(parts)) == 1, columns)
+    title = titles[0] if titles else "".join(f"{parts[0]}_" for parts in shared)
+    for entry, match in found:
+        owner = match["owner"]
+        guess = owner.removeprefix(title) if title and owner.startswith(title) else ""
+        username, name = people.get(owner, (guess, ""))
+        try:
+            time = datetime.strptime(match["date"], "%Y-%m-%d-%H-%M-%S")
+        except ValueError:
+            continue
+        if username:
+            path = PurePosixPath(match["file"] or RECEIPT)
+            yield Piece(entry, username.casefold(), name, path, match["date"], time)
+
+
+def _receipt(entry: Entry, owner: str) -> tuple[str, tuple[str, str]] | None:
+    text = entry.read().decode("utf-8", "replace") if entry.size < 1_000_000 else ""
+    found = re.match(r"[^:\n]{0,30}: *(.{0,200}) \(([^()\n]+)\)", text)
+    if found and owner.endswith(f"_{found[2]}"):
+        return owner, (found[2], printable(found[1]))
+    return None
+
+
+SYSTEMS: Mapping[str, Callable[[Sequence[Entry]], Iterator[Piece]]] = {
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "brightspace": brightspace,
+    "canvas": canvas,  # Last, because its pattern is the loosest.
+}
+
+
+def recognise(entries: Sequence[Entry]) -> tuple[str, list[Piece]] | None:
+    """The system that named the most files, and those files. None for a plain folder."""
+    readings = [(system, list(reader(entries))) for system, reader in SYSTEMS.items()]
+    system, pieces = max(readings, key=lambda reading: len(reading[1]))
+    # A student might well call one file `notes_2026_1_final.ipynb`.
+    is_chance = system == "canvas" and 2 * len(pieces) < len(entries)
+    return (system, pieces) if pieces and not is_chance else None

@@ -1,0 +1,115 @@
+"""One student id for each person, the same in every assignment."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import chain, count
+
+from likeliest.grading.lms.names import name_key, safe_id
+from likeliest.grading.lms.roster import Roster, Student, participant_key
+from likeliest.grading.lms.sheets import Person
+
+
+@dataclass
+class Registrar:
+    """Finds people in the roster, and adds those who are new."""
+
+    roster: Roster
+    folders: set[str]
+    """The ids in `submitted/`, some of which nbgrader's exchange or the instructor put there."""
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._ids = {each.casefold(): each for each in (*self.folders, *self.roster.students)}
+        self._by_key: dict[tuple[str, str], str] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for student, each in self.roster.students.items():
+            self._by_key |= dict.fromkeys(each.keys.items(), student)
+            self._by_name.setdefault(name_key(each.name), []).append(student)
+
+    def identify(
+        self, system: str, assignment: str, names: Mapping[str, str], sheet: Mapping[str, Person]
+    ) -> dict[str, str]:
+        """Student ids, by the system's ids. `names` and `sheet` are by the system's ids too."""
+        if system == "moodle":
+            return self._moodle(participant_key(assignment), names, sheet)
+        found = {}
+        for owner, name in sorted(names.items()):
+            student = self._by_key.get((system, owner))
+            if student is None and system == "brightspace":
+                student = self._new(safe_id(name.casefold()), owner)
+            elif student is None:
+                wanted = name if system == "plain" else owner
+                student = self._namesake_of_id(wanted, system) or self._new(safe_id(wanted))
+            if system == "plain" and student in self.roster.students:
+                name = ""  # A file's name is no better than the one that is known.
+            found[owner] = self._record(
+                student,
+                sheet[owner].name if owner in sheet else name,
+                {system: owner},
+                keep_name=system == "canvas" and owner not in sheet,
+            )
+        return found
+
+    def _namesake_of_id(self, wanted: str, system: str) -> str | None:
+        """The student who already has this id, unless this system knows them as someone else."""
+        student = self._ids.get(wanted.casefold())
+        known = self.roster.students.get(student or "", Student())
+        return None if system in known.keys else student
+
+    def _moodle(
+        self, key: str, names: Mapping[str, str], sheet: Mapping[str, Person]
+    ) -> dict[str, str]:
+        """Moodle's download has only a name that lasts. Its worksheet adds an email address."""
+        everyone = {owner: person.name for owner, person in sheet.items()} | dict(names)
+        counts = Counter(map(name_key, everyone.values()))
+        self.roster.shared_names |= {name for name, number in counts.items() if number > 1}
+        # Numbers that are all new, for names that have one, mean a new copy of the assignment.
+        numbered = [self._numbered(name, key) for name in names.values()]
+        renumbered = sum(numbered) > 1 and not any((key, each) in self._by_key for each in names)
+        found = {}
+        for owner, name in sorted(names.items()):
+            email = sheet[owner].email if owner in sheet else ""
+            student = self._by_key.get((key, owner)) or self._by_key.get(("email", email))
+            if student is None and not renumbered and self._numbered(name, key):
+                self.roster.shared_names.add(name_key(name))
+            student = student or self._only_one_called(name, email)
+            if student is None:
+                is_shared = name_key(name) in self.roster.shared_names
+                suffix = safe_id(email.partition("@")[0]) if email else owner
+                student = self._new(safe_id(name.casefold()), suffix, always=is_shared)
+                if is_shared and not email:
+                    self.notes.append(
+                        f"More than one student is called '{name}', so participant {owner} has "
+                        f"the id {student} for this assignment alone. The mark will reach the "
+                        "right row. To keep one id all term, collect with --roster WORKSHEET.csv."
+                    )
+            keys = {key: owner} | ({"email": email} if email else {})
+            found[owner] = self._record(student, name, keys)
+        return found
+
+    def _numbered(self, name: str, key: str) -> bool:
+        known = self._by_name.get(name_key(name), [])
+        return any(key in self.roster.students[student].keys for student in known)
+
+    def _only_one_called(self, name: str, email: str) -> str | None:
+        known = self._by_name.get(name_key(name), [])
+        if len(known) != 1 or name_key(name) in self.roster.shared_names:
+            return None
+        has_another_email = email and self.roster.students[known[0]].keys.get("email")
+        return None if has_another_email else known[0]
+
+    def _new(self, wanted: str, suffix: str = "", always: bool = False) -> str:
+        longer = f"{wanted}-{suffix}" if suffix else wanted
+        first = [longer] if always or wanted == "student" else [wanted, longer]
+        options = chain(first, (f"{longer}-{number}" for number in count(2)))
+        return next(each for each in options if each.casefold() not in self._ids)
+
+    def _record(
+        self, student: str, name: str, keys: dict[str, str], keep_name: bool = False
+    ) -> str:
+        known = self.roster.students.setdefault(student, Student())
+        known.name = (known.name or name) if keep_name else (name or known.name)
+        known.keys |= keys
+        self._ids[student.casefold()] = student
+        return student

@@ -1,0 +1,92 @@
+"""A CSV file that can be changed in a few cells and otherwise written back as it was."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bs4.dammit import UnicodeDammit
+
+from likeliest.errors import CourseError
+
+MAX_BYTES = 50 * 2**20
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+NUMBER = re.compile(r"(\d+(?:[., \u00a0\u202f']\d{3})*?)(?:[.,](\d+))?")
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[list[str]]
+    texts: list[str]
+    """Each row as the file has it."""
+    delimiter: str
+    encoding: str
+    bom: bytes
+
+    def cell(self, row: int, column: int | None) -> str:
+        cells = self.rows[row]
+        return cells[column].strip() if column is not None and column < len(cells) else ""
+
+    def filled(self, column: int, values: Mapping[int, str]) -> bytes:
+        texts = list(self.texts)
+        for row, value in values.items():
+            cells = self.rows[row] + [""] * (column + 1 - len(self.rows[row]))
+            cells[column] = value
+            old = texts[row].rstrip("\r\n")
+            quoted = old.count(f'"{self.delimiter}"') >= len(self.rows[row]) - 1
+            quoting = csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
+            new = _csv([cells], delimiter=self.delimiter, quoting=quoting)
+            texts[row] = new.removesuffix("\r\n") + texts[row][len(old) :]
+        return self.bom + "".join(texts).encode(self.encoding)
+
+
+def readings(path: Path) -> list[Table]:
+    """The file, split at each delimiter in use. Only its header can tell which is right."""
+    if path.stat().st_size > MAX_BYTES:
+        raise CourseError(f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for a sheet.")
+    data = path.read_bytes()
+    if data.startswith(WORKBOOKS):
+        raise CourseError(f"{path} is a workbook or a zip archive. Save the sheet as CSV.")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    lines = io.StringIO(decoded.unicode_markup, newline="").readlines()
+    bom = next((each for each in BOMS if data.startswith(each)), b"")
+    csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text in one cell.
+    tables = []
+    for delimiter in ",;\t":
+        reader = csv.reader(lines, delimiter=delimiter)
+        rows, texts, start = [], [], 0
+        for row in reader:
+            rows.append(row)
+            texts.append("".join(lines[start : reader.line_num]))
+            start = reader.line_num
+        tables.append(Table(rows, texts, delimiter, decoded.original_encoding or "utf-8", bom))
+    return tables
+
+
+def read_number(text: str) -> float | None:
+    """A number with a decimal point or comma. The last separator is taken as the decimal one."""
+    found = NUMBER.fullmatch(text.strip()[:30])
+    return float(f"{re.sub(r'[^0-9]', '', found[1]) or 0}.{found[2] or 0}") if found else None
+
+
+def number_text(value: float, decimal: str = ".") -> str:
+    return f"{value:.4f}".rstrip("0").rstrip(".").replace(".", decimal)
+
+
+def spreadsheet_bytes(rows: Iterable[Sequence[str]]) -> bytes:
+    """A new CSV file, in which a spreadsheet takes no cell for a formula."""
+    safe = (
+        [f"'{c}" if c.lstrip().startswith(("=", "+", "-", "@")) else c for c in row] for row in rows
+    )
+    return _csv(safe).encode("utf-8-sig")
+
+
+def _csv(rows: Iterable[Sequence[str]], **dialect: Any) -> str:
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()

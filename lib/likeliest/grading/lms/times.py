@@ -1,0 +1,49 @@
+"""From the local times that an LMS prints to the UTC that nbgrader keeps."""
+
+import re
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import dateutil.parser
+
+from likeliest.course import MARKER
+from likeliest.errors import CourseError
+
+
+def read_date(text: str) -> datetime | None:
+    """A date with its month in English words. In figures, day and month could be confused."""
+    # Brightspace drops the colon, which a file's name cannot hold.
+    text = re.sub(r"(\d{4},? +\d{1,2})[_.h]?(\d\d)\b", r"\1:\2", text)
+    if ":" not in text or not re.search(r"[A-Za-z]{3}", text) or not re.search(r"\d{4}", text):
+        return None
+    try:
+        return dateutil.parser.parse(text, ignoretz=True)
+    except (ValueError, OverflowError):
+        return None
+
+
+def zone_named(name: str | None) -> ZoneInfo | None:
+    """None stands for this computer's time zone."""
+    try:
+        return ZoneInfo(name) if name else None
+    except (KeyError, ValueError, OSError):
+        raise CourseError(
+            f"{MARKER}: Exchange.timezone is {name!r}, but must be a name like 'Europe/London'."
+        ) from None
+
+
+def in_utc(local: datetime, zone: ZoneInfo | None) -> datetime:
+    """An hour that comes twice when the clocks go back is read as the earlier one."""
+    return (local if local.tzinfo else local.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def timestamp_text(time: datetime) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S.%f UTC")
+
+
+def read_timestamp(data: bytes) -> datetime | None:
+    try:
+        time = dateutil.parser.parse(data.decode("ascii"))
+    except (ValueError, OverflowError):
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC)

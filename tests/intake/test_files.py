@@ -1,0 +1,342 @@
+"""Whatever file the work arrives in, it is found, or held with the cause."""
+
+import codecs
+import io
+import json
+import os
+import tracemalloc
+import zipfile
+
+import jupytext
+import nbformat
+import pytest
+from nbconvert import PythonExporter
+
+from likeliest.grading.intake import Held, IntakeLimits, read_submission
+from tests.intake.helpers import (
+    FULL,
+    MEAN,
+    PLAIN,
+    PLAIN_FULL,
+    SPREAD,
+    TEMPLATE,
+    WHY,
+    WRONG_MEAN,
+    Work,
+    cell,
+    function_stub,
+    graded,
+    hand_in,
+    notebook,
+    passed,
+    plain_work,
+    source_of,
+)
+
+GOOD = Work().bytes()
+WRONG = Work().write("mean", WRONG_MEAN).bytes()
+BLANK = Work(answers={}).bytes()
+PDF = b"%PDF-1.7\n\xe2\xe3\xcf\xd3\n"
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def with_kernel(name):
+    work = Work()
+    work.notebook["metadata"]["kernelspec"]["name"] = name
+    return work
+
+
+def other_assignment(**metadata):
+    cells = [
+        *TEMPLATE["cells"][1:2],
+        cell("def median(x):\n    return 1", name="median", solution=True),
+        graded("median-typical", 'check("median", "typical")'),
+        TEMPLATE["cells"][-1],
+    ]
+    return Work(notebook(cells, "a", **metadata), {})
+
+
+REPAIRED = {
+    "renamed": ({"my homework.ipynb": GOOD}, "'my homework.ipynb' was taken as"),
+    "Colab's copy": ({"Copy of averages.ipynb": GOOD, "averages.ipynb": BLANK}, "Copy of"),
+    "second download": ({"averages (1).ipynb": GOOD}, "(1)"),
+    "saved as text": ({"averages.ipynb.txt": GOOD}, ".txt"),
+    "saved as JSON": ({"averages.ipynb.json": GOOD}, ".json"),
+    "ending replaced": ({"averages.json": GOOD}, ".json"),
+    "no ending": ({"averages": GOOD}, "'averages' was taken"),
+    "capitals": ({"AVERAGES.IPYNB": GOOD}, "AVERAGES"),
+    "byte-order mark": ({"averages.ipynb": codecs.BOM_UTF8 + GOOD}, "byte-order mark"),
+    "UTF-16": ({"averages.ipynb": GOOD.decode().encode("utf-16")}, "byte-order mark"),
+    "another kernel": ({"averages.ipynb": with_kernel("conda-env-ml")}, "conda-env-ml"),
+    "in a subfolder": ({"week 1/averages.ipynb": GOOD}, "week 1/"),
+    "in a zip": (
+        {"work.zip": zipped({"a/averages.ipynb": GOOD, "__MACOSX/a/._averages.ipynb": b"\0"})},
+        "work.zip/a/",
+    ),
+    "in a zip from Windows": ({"w.zip": zipped({"a\\averages.ipynb": GOOD})}, "w.zip/a/"),
+    "the same twice": ({"a.ipynb": GOOD, "b.ipynb": GOOD}, "not 'b.ipynb'"),
+    "a half-done copy": ({"a.ipynb": Work().unanswer("spread"), "b.ipynb": GOOD}, "not 'a.ipynb'"),
+    "a backup": ({"averages.ipynb": GOOD, "averages-Copy1.ipynb": WRONG}, "-Copy1"),
+}
+CLEAN = {
+    "CRLF": {"averages.ipynb": GOOD.replace(b"\n", b"\r\n").replace(b"\\n", b"\\r\\n")},
+    "litter": {
+        "averages.ipynb": GOOD,
+        ".ipynb_checkpoints/averages-checkpoint.ipynb": WRONG,
+        "._averages.ipynb": b"\0\5",
+        ".DS_Store": b"\0",
+        "Thumbs.db": b"\0",
+        "timestamp.txt": b"2026-01-30 15:00:00 UTC",
+    },
+    "a scratch notebook": {"averages.ipynb": GOOD, "Untitled.ipynb": Work(notebook([], "x"))},
+    "last week's too": {"averages.ipynb": GOOD, "medians.ipynb": other_assignment()},
+    "a printout too": {"averages.ipynb": GOOD, "averages.pdf": PDF},
+    "an export too": {"averages.ipynb": GOOD, "averages.py": WRONG_MEAN.encode()},
+}
+HELD = {
+    "truncated": ({"averages.ipynb": GOOD[:900]}, "cut short"),
+    "empty": ({"averages.ipynb": b""}, "is empty"),
+    "a PDF": ({"averages.pdf": PDF}, "no notebook, only 'averages.pdf'"),
+    "a renamed PDF": ({"averages.ipynb": PDF}, "is a PDF"),
+    "a saved page": ({"averages.ipynb": b"\n<!DOCTYPE html>"}, "web page"),
+    "a merge conflict": ({"averages.ipynb": b'{\n<<<<<<< HEAD\n"a": 1}'}, "merge conflict"),
+    "Latin-1": ({"averages.ipynb": GOOD.decode().encode("latin-1")}, "not UTF-8"),
+    "other JSON": ({"averages.ipynb": b"[1, 2]"}, "no list of cells"),
+    "a damaged cell": ({"averages.ipynb": b'{"cells": [{"source": [1]}]}'}, "Cell 1"),
+    "deep nesting": ({"averages.ipynb": b"[" * 200_000}, "nested"),
+    "nothing": ({}, "no notebook"),
+    "only a checkpoint": ({".ipynb_checkpoints/averages-checkpoint.ipynb": GOOD}, "no notebook"),
+    "the wrong assignment": (
+        {"averages.ipynb": other_assignment(likeliest={"assignment": "medians"})},
+        "another assignment, 'medians'",
+    ),
+    "the wrong one, bare": ({"averages.ipynb": other_assignment().strip()}, "does not look like"),
+    "an unrelated script": ({"averages.py": b"print(1)"}, "does not look like"),
+    "several plausible": ({"a.ipynb": GOOD, "b.ipynb": WRONG}, "'a.ipynb' and 'b.ipynb' hold"),
+    "a later download": ({"averages.ipynb": WRONG, "averages (1).ipynb": GOOD}, "different"),
+    "the later one truncated": ({"averages.ipynb": WRONG, "final.ipynb": GOOD[:99]}, "cut short"),
+    "blank, with a printout": ({"averages.ipynb": BLANK, "averages.pdf": PDF}, "no answers"),
+    "a truncated zip": ({"w.zip": zipped({"averages.ipynb": GOOD})[:-30]}, "not a whole zip"),
+    "a zip that climbs": ({"w.zip": zipped({"../averages.ipynb": GOOD})}, "leads out"),
+    "a zip by bzip2": ({"w.zip": zipped({"a.ipynb": GOOD}, zipfile.ZIP_BZIP2)}, "usual method"),
+    "deep folders": ({"a/" * 13 + "averages.ipynb": GOOD}, "levels of folders"),
+}
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+@pytest.mark.parametrize("case", REPAIRED)
+def test_repaired(tmp_path, case):
+    files, said = REPAIRED[case]
+    submission = hand_in(tmp_path, files)
+    assert passed(submission.notebooks["averages"]) == FULL
+    assert source_of(submission.notebooks["averages"], "written-why") == WHY
+    assert said in " ".join(submission.repairs)
+    assert submission.files == {}
+    before = snapshot(tmp_path)
+    assert read_submission(tmp_path, {"averages": TEMPLATE}) == submission
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("case", CLEAN)
+def test_needs_no_repair(tmp_path, case):
+    submission = hand_in(tmp_path, CLEAN[case])
+    assert submission.repairs == ()
+    assert submission.notebooks["averages"] == Work().notebook
+    assert set(submission.files) <= {
+        "Untitled.ipynb",
+        "medians.ipynb",
+        "averages.pdf",
+        "averages.py",
+    }
+
+
+@pytest.mark.parametrize("case", HELD)
+def test_held(tmp_path, case):
+    files, cause = HELD[case]
+    with pytest.raises(Held, match=cause):
+        hand_in(tmp_path, files)
+
+
+def as_node(work):
+    return nbformat.from_dict(work.notebook)
+
+
+def colab_export(work):
+    """As Colab writes it: Markdown in strings, no cell markers, and magics commented out."""
+    parts = [
+        '# -*- coding: utf-8 -*-\n"""averages.ipynb\n\nAutomatically generated by Colab.\n\n'
+        'Original file is located at\n    https://example.org/drive/1\n"""'
+    ]
+    for each in work.cells:
+        source = each["source"]
+        if each["cell_type"] == "markdown":
+            joins = parts[-1].endswith('"""')
+            source = f'{parts.pop()[:-3].rstrip()}\n\n{source}"""' if joins else f'"""{source}"""'
+        elif source.startswith("%%"):
+            lines = [
+                "Commented out IPython magic to ensure Python compatibility.",
+                *source.split("\n"),
+            ]
+            source = "\n".join(f"# {line}" for line in lines)
+        parts.append(source)
+    return "\n\n".join(parts)
+
+
+def vs_code_export(work):
+    return "\n\n".join(
+        f"# %%\n{each['source']}"
+        if each["cell_type"] == "code"
+        else "# %% [markdown]\n" + "\n".join(f"# {line}" for line in each["source"].split("\n"))
+        for each in work.cells
+    )
+
+
+EXPORTS = {
+    "nbconvert": lambda work: PythonExporter().from_notebook_node(as_node(work))[0],
+    "jupytext percent": lambda work: jupytext.writes(as_node(work), "py:percent"),
+    "jupytext light": lambda work: jupytext.writes(as_node(work), "py:light"),
+    "VS Code": vs_code_export,
+    "VS Code on Windows": lambda work: "\ufeff" + vs_code_export(work).replace("\n", "\r\n"),
+    "Colab": colab_export,
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_script_gives_back_the_notebook(tmp_path, export):
+    submission = hand_in(tmp_path, {"averages.py": EXPORTS[export](Work()).encode()})
+    assert submission.notebooks["averages"] == Work().notebook
+    assert len(submission.repairs) == 1
+    assert "is a script" in submission.repairs[0]
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_script_with_magics_and_a_syntax_error(tmp_path, export):
+    work = Work().extend("mean", "%%time\n").write("spread", "def spread(x)\n    return 1")
+    work.add("setup", "%matplotlib inline")
+    result = hand_in(tmp_path, {"a.py": EXPORTS[export](work).encode()}).notebooks["averages"]
+    assert passed(result) == {"mean-typical", "mean-long"}
+    assert "def spread(x)\n" in source_of(result, "spread")
+    assert source_of(result, "written-why") == WHY
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_script_of_a_plain_assignment(tmp_path, export):
+    submission = hand_in(tmp_path, {"a.py": EXPORTS[export](plain_work()).encode()}, {"p": PLAIN})
+    assert passed(submission.notebooks["p"]) == PLAIN_FULL
+    assert source_of(submission.notebooks["p"], "q3") == "print(*squares)"
+
+
+def test_a_script_of_the_functions_alone(tmp_path):
+    script = f"import math\n\n{SPREAD}\n\n\n{MEAN}\n\nprint(mean([1]))\n"
+    assert passed(hand_in(tmp_path, {"a.py": script.encode()}).notebooks["averages"]) == FULL
+
+
+def test_one_file_may_be_given_directly(tmp_path):
+    (tmp_path / "averages.ipynb").write_bytes(GOOD)
+    submission = read_submission(tmp_path / "averages.ipynb", {"averages": TEMPLATE})
+    assert (passed(submission.notebooks["averages"]), submission.repairs) == (FULL, ())
+
+
+def test_other_files_stay_beside_the_notebook(tmp_path):
+    data = zipped({"table.csv": b"1"})
+    inner = {"hw/averages.ipynb": GOOD, "hw/tools.py": b"A = 1", "hw/data/x.csv": b"2"}
+    submission = hand_in(tmp_path, {"work.zip": zipped(inner), "data.zip": data})
+    assert submission.files == {"tools.py": b"A = 1", "data/x.csv": b"2", "data.zip": data}
+
+
+TWO = {"averages": TEMPLATE, "sums": PLAIN}
+
+
+def test_several_notebooks_are_known_by_content(tmp_path):
+    submission = hand_in(tmp_path, {"sums.ipynb": GOOD, "averages.ipynb": plain_work()}, TWO)
+    assert passed(submission.notebooks["averages"]) == FULL
+    assert passed(submission.notebooks["sums"]) == PLAIN_FULL
+    assert len(submission.repairs) == 2
+
+
+def test_one_of_several_notebooks_not_handed_in(tmp_path):
+    submission = hand_in(tmp_path, {"averages.ipynb": GOOD}, TWO)
+    assert submission.notebooks["sums"] == PLAIN
+    assert submission.repairs == ("'sums.ipynb' was not handed in, and is marked as unanswered.",)
+
+
+@pytest.mark.parametrize("second", [{"sums.ipynb": b"{"}, {"sums.pdf": PDF}])
+def test_one_of_several_notebooks_unreadable(tmp_path, second):
+    with pytest.raises(Held, match="sums"):
+        hand_in(tmp_path, {"averages.ipynb": GOOD} | second, TWO)
+
+
+def test_notebooks_that_differ_only_in_their_names(tmp_path):
+    twins = {"one": PLAIN, "two": PLAIN}
+    files = {"one.ipynb": plain_work(), "two.ipynb": plain_work().write("q1", "total = 1")}
+    notebooks = hand_in(tmp_path, files, twins).notebooks
+    assert (passed(notebooks["one"]), passed(notebooks["two"])) == (PLAIN_FULL, {"q2-test"})
+
+
+def test_links_and_pipes_are_never_followed(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/averages.ipynb").write_bytes(GOOD)
+    folder = tmp_path / "student"
+    folder.mkdir()
+    (folder / "averages.ipynb").symlink_to(tmp_path / "elsewhere/averages.ipynb")
+    (folder / "folder").symlink_to(tmp_path / "elsewhere")
+    os.mkfifo(folder / "pipe.ipynb")
+    (tmp_path / "link").symlink_to(tmp_path / "elsewhere")
+    for path in (folder, tmp_path / "link"):
+        with pytest.raises(Held, match="never followed"):
+            read_submission(path, {"averages": TEMPLATE})
+    submission = hand_in(folder, {"mine.ipynb": WRONG})
+    assert (passed(submission.notebooks["averages"]), submission.files) == (set(), {})
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_stored_output_does_not_count_and_is_never_parsed(tmp_path, indent):
+    work = Work().write("mean", f'{MEAN}\n# "outputs": [ is text here')
+    stream = {"output_type": "stream", "name": "stdout", "text": ['a ] "\n'] * 400_000}
+    work.named["mean"]["outputs"] = [stream]
+    data = json.dumps(work.notebook, indent=indent).encode()
+    (tmp_path / "averages.ipynb").write_bytes(data)
+    tracemalloc.start()
+    submission = hand_in(tmp_path, {}, limits=IntakeLimits(notebook_bytes=10_000))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert source_of(submission.notebooks["averages"], "mean") == work.named["mean"]["source"]
+    assert peak < 2 * len(data)
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [
+        ({"file_bytes": 100_000}, "The submission takes"),
+        ({"other_bytes": 100_000}, "The rest of the submission"),
+        ({"notebook_bytes": 1000}, "Without its outputs"),
+        ({"source_bytes": 100}, "The code in"),
+        ({"cells": 5}, "more than 5 cells"),
+        ({"files": 1}, "more than 1 files"),
+    ],
+)
+def test_limits_hold_inside_a_zip_too(tmp_path, limit, cause):
+    files = {"w.zip": zipped({"averages.ipynb": GOOD, "zeros": bytes(200_000)})}
+    with pytest.raises(Held, match=cause):
+        hand_in(tmp_path, files, limits=IntakeLimits(**limit))
+
+
+def test_odd_characters_can_be_written_out_again(tmp_path):
+    work = Work().write("written-why", "half an emoji \ud83d").add("mean", "x = '\0'")
+    work.write("spread", function_stub(SPREAD) + "\n    " + "(" * 500)
+    submission = hand_in(tmp_path, {"a\x1b[2J.ipynb": json.dumps(work.notebook).encode()})
+    assert (
+        "half an emoji ?" in json.dumps(submission.notebooks, ensure_ascii=False).encode().decode()
+    )
+    assert all(repair.isprintable() for repair in submission.repairs)
