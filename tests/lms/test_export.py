@@ -1,0 +1,324 @@
+"""Sheets are filled from given marks here. test_week.py gets them from the grader."""
+
+import codecs
+import re
+import zipfile
+
+import pytest
+
+from likeliest.errors import CourseError
+from likeliest.grading import grade, gradebook
+from likeliest.grading.export import export
+from likeliest.grading.gradebook import Mark, Marks
+from tests.lms.helpers import NAME, NEXT, NOTEBOOK, brightspace, moodle, rows_of, submitted, take
+
+NAMES = ["Élève Un", "King, Jr.", "Student Held", "Student Waiting", "Student Zero"]
+STATES = {
+    "7.5": ("done", 6.0, 7.5),
+    "10": ("done", 8.0, 10.0),
+    "held": ("held", None, None, "It is a PDF."),
+    "waiting": ("waiting", 5.0, None, "Still to be marked: why."),
+    "0": ("done", 0.0, 0.0),
+}
+PATHS = {
+    "canvas": lambda n, name: f"name_{100 + n}_{900 + n}_{NOTEBOOK}",
+    "moodle": lambda n, name: moodle(name, 70 + n),
+    "blackboard": lambda n, name: f"W_u{n}_attempt_2026-01-30-15-00-00_{NOTEBOOK}",
+    # These numbers are other students' OrgDefinedIds.
+    "brightspace": lambda n, name: brightspace(name, 504 - n),
+}
+# A cell in <> is empty in the LMS's sheet, and holds that text after the export.
+SHEETS = {
+    "canvas": """\
+Student,ID,SIS User ID,SIS Login ID,Section,Quiz 3 (7),Assignment 3: Gaussians (8),Current Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,5.00,10.00,(read only)
+"Un, Élève",100,007,u0,A,4.50,<7.5>,90.00
+"King, Jr.",101,008,u1,A,EX,<10>,
+"Held, Student",102,,u2,A,,,
+"Waiting, Student",103,,u3,A,,,
+"Zero, Student",104,,u4,A,,<0>,
+"Absent, Student",105,,u5,A,1.00,,
+""",
+    "moodle": """\
+Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Last modified (grade)",Text
+Participant 70,Élève Un,u0@example.org,Submitted,<7.5>,10.00,-,"two
+lines"
+Participant 71,"King, Jr.",u1@example.org,Submitted,<10>,10.00,-,
+"Participant 72","Student Held",u2@example.org,Submitted,,10.00,-,
+"Participant 73","Student Waiting",u3@example.org,Submitted,,10.00,-,
+Participant 74,Student Zero,u4@example.org,Submitted,<0>,10.00,-,
+"Participant 75","Student Absent",u5@example.org,"No submission",,10.00,-,
+""",
+    "moodle in German": """\
+ID;Vollständiger Name;Matrikelnummer;Status;Bewertung;Bestwertung;Änderbar;Zuletzt geändert
+Teilnehmer/in70;Élève Un;10;Abgegeben;<7,5>;10,00;Ja;-
+Teilnehmer/in71;King, Jr.;11;Abgegeben;<10>;10,00;Ja;-
+Teilnehmer/in72;Student Held;12;Abgegeben;;10,00;Ja;-
+Teilnehmer/in73;Student Waiting;13;Abgegeben;;10,00;Ja;-
+Teilnehmer/in74;Student Zero;14;Abgegeben;<0>;10,00;Ja;-
+Teilnehmer/in75;Student Absent;15;Keine Abgabe;;10,00;Ja;-
+""",
+    "blackboard": """\
+"Last Name","First Name","Username","Total [Total Pts: up to 10 Score] |1","03-gaussian [Total Pts: 10 Score] |2"
+"Un","Élève","U0","","<7.5>"
+"King, Jr.","","u1","","<10>"
+"Held","Student","u2","",""
+"Waiting","Student","u3","",""
+"Zero","Student","u4","","<0>"
+"Absent","Student","u5","",""
+""",  # noqa: E501
+    "brightspace": """\
+OrgDefinedId,Last Name,First Name,Gaussian Points Grade {Numeric MaxPoints:10 Weight:5},End-of-Line Indicator
+#500,Un,Élève,<7.5>,#
+#501,"King, Jr.",,<10>,#
+#502,Held,Student,,#
+#503,Waiting,Student,,#
+#504,Zero,Student,<0>,#
+#505,Absent,Student,,#
+""",  # noqa: E501
+}
+SAVES = {
+    "as it was": lambda text: text.encode(),
+    "by Excel": lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
+    "in Windows-1252": lambda text: text.encode("cp1252"),
+    "in UTF-16": lambda text: text.encode("utf-16"),
+    "decomposed": lambda text: text.replace("É", "E\u0301").replace("è", "e\u0300").encode(),
+    "with a title": lambda text: f"Marks for week 3\n\n{text}".encode(),
+    "with empty rows": lambda text: (text.replace("\n", "\n\n", 1) + ",,,,\n\n").encode(),
+    "with no last newline": lambda text: text.rstrip().encode(),
+}
+
+
+def before_and_after(sheet):
+    brackets = str.maketrans({"<": "", ">": "", "{": "<", "}": ">"})
+    return re.sub("<.*?>", "", sheet).translate(brackets), sheet.translate(brackets)
+
+
+@pytest.fixture(autouse=True)
+def marks_from_file_contents(monkeypatch):
+    def marks(course, name):
+        work = {s: files[NOTEBOOK] for s, files in submitted(course, name).items()}
+        return Marks(10.0, 8.0, {s: Mark(s, *STATES[text]) for s, text in work.items()})
+
+    def refresh(course, name):
+        for student, files in submitted(course, name).items():
+            (folder := course.root / "feedback" / student / name).mkdir(parents=True, exist_ok=True)
+            (folder / f"{name}.html").write_text(files[NOTEBOOK], encoding="utf-8")
+
+    monkeypatch.setattr(gradebook, "marks", marks)
+    monkeypatch.setattr(grade, "refresh", refresh)
+
+
+def collected(course, system):
+    path = PATHS[system.split()[0]]
+    take(
+        course,
+        {path(n, name): state for n, (name, state) in enumerate(zip(NAMES, STATES, strict=True))},
+    )
+
+
+def fill(course, sheet, name=NAME, **options):
+    into, output = course.root / "lms.csv", course.root / "out.csv"
+    into.write_bytes(sheet if isinstance(sheet, bytes) else sheet.encode())
+    export(course, name, into, output, **options)
+    return output.read_bytes()
+
+
+def assert_filled(course, sheet, **options):
+    before, after = before_and_after(sheet)
+    assert fill(course, before, **options).decode() == after
+
+
+@pytest.mark.parametrize("save", SAVES)
+@pytest.mark.parametrize("system", SHEETS)
+def test_only_the_marks_change_and_the_rest_are_listed(course, system, save, capsys):
+    collected(course, system)
+    before, after = map(SAVES[save], before_and_after(SHEETS[system]))
+    assert fill(course, before) == after
+    said = capsys.readouterr().out
+    assert re.search(r"(?s)Wrote 3 marks.*Held.*PDF.*Waiting.*why.*Absent, so no mark \(1\)", said)
+
+
+def test_a_canvas_sheet_with_semicolons_and_decimal_commas(course):
+    collected(course, "canvas")
+    sheet = re.sub(r",(?! )", ";", SHEETS["canvas"]).replace('"', "")
+    assert_filled(course, re.sub(r"(\d)\.(\d)", r"\1,\2", sheet))
+
+
+def test_blackboards_own_tab_separated_download(course):
+    collected(course, "blackboard")
+    before, after = before_and_after(SHEETS["blackboard"].replace('","', '"\t"'))
+    assert fill(course, before.encode("utf-16")) == after.encode("utf-16")
+
+
+def test_a_plain_export_keeps_names_as_text(course):
+    take(
+        course,
+        {moodle("=1+1", 1): "7.5", moodle("King, Jr.", 2): "waiting", moodle("H", 3): "held"},
+    )
+    take(course, {moodle("Élève Un", 4): "10"}, NEXT)
+    for automatic, scores in [(False, ["7.5", "", "", ""]), (True, ["6", "", "", "5"])]:
+        export(course, NAME, None, course.root / "out.csv", automatic)
+        _, *rows = rows_of(course.root / "out.csv")
+        assert [row[1] for row in rows] == ["'=1+1", "Élève Un", "H", "King, Jr."]
+        assert [row[2] for row in rows] == scores
+        assert [row[4] for row in rows] == ["done", "absent", "held", "waiting"]
+
+
+def canvas(*columns, points="10", cells=""):
+    headers = ",".join(f"{title} ({n})" for n, title in enumerate(columns, 1))
+    possible = ",".join([points] * len(columns))
+    return f"Student,ID,Section,{headers}\nPoints Possible,,,{possible}\nA,100,S,{cells}\n"
+
+
+def test_a_differing_total_stops_the_export_until_told_what_to_do(course, capsys):
+    collected(course, "canvas")
+    with pytest.raises(CourseError, match=r"out of 10, but .* is out of 30"):
+        fill(course, canvas(NAME, points="30"))
+    assert not (course.root / "out.csv").exists()
+    assert_filled(course, canvas(NAME, points="30", cells="<22.5>"), points="scale")
+    assert_filled(course, canvas(NAME, points="30", cells="<7.5>"), points="keep")
+    assert_filled(course, canvas(NAME, points="8", cells="<6>"), autograded_only=True)
+    capsys.readouterr()
+    assert_filled(course, canvas(NAME, cells="<6>"), autograded_only=True)
+    assert "out of 10, but these marks are out of 8" in capsys.readouterr().out
+    assert_filled(course, canvas(NAME, points="", cells="<7.5>"))
+    assert "does not give its total" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("titles", "asked", "cells"),
+    [
+        (["03-gaussian resit", "03 Gaussian"], None, ",<7.5>"),
+        (["Homework"], None, "<7.5>"),
+        (["Homework 30", "Homework 3"], "Homework 3", ",<7.5>"),
+        (["Gaussian", "Gaussian"], "(2)", ",<7.5>"),
+    ],
+)
+def test_the_column_is_found(course, titles, asked, cells):
+    collected(course, "canvas")
+    assert_filled(course, canvas(*titles, cells=cells), column=asked)
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [["Quiz 3", "Homework 3"], ["Gaussian", "Gaussian"], [NEXT], ["Gaussian 4", "Essay"]],
+)
+def test_a_column_is_never_guessed(course, titles):
+    collected(course, "canvas")
+    with pytest.raises(CourseError, match=rf"(?s)--column.*{titles[0]}"):
+        fill(course, canvas(*titles))
+
+
+def test_what_the_lms_already_holds(course, capsys):
+    collected(course, "canvas")
+    sheet = canvas(NAME, cells="3") + "B,101,S,EX\nC,102,S,4\n"
+    assert fill(course, sheet).decode() == sheet.replace("S,3", "S,7.5")
+    said = capsys.readouterr().out
+    assert all(
+        each in said for each in ("3 is now 7.5", "Excused", "still says '4'", "104: No row")
+    )
+
+
+BRIGHTSPACE = "Username,Last Name,First Name,Work Points Grade,End-of-Line Indicator\n"
+
+
+def test_brightspace_namesakes_wait_for_the_instructors_word(course, capsys):
+    take(course, {brightspace("A B", 1): "7.5", brightspace("A B", 2): "10"})
+    assert_filled(course, BRIGHTSPACE + "#x,B,A,,#\n#y,B,A,,#\n")
+    said = capsys.readouterr().out
+    assert "--match a-b-2=ID" in said
+    assert "Absent" not in said
+    both = BRIGHTSPACE + "#x,B,A,<10>,#\n#y,B,A,<7.5>,#\n"
+    assert_filled(course, both, match=["a-b=y", "a-b-2=#x"])
+    assert_filled(course, both)
+    with pytest.raises(CourseError, match="0 rows"):
+        assert_filled(course, both, match=["a-b=z"])
+
+
+def test_two_students_never_share_a_row(course):
+    take(course, {brightspace("A B", 1): "7.5", brightspace("A B", 2): "10"})
+    assert_filled(course, BRIGHTSPACE + "#x,B,A,,#\n")
+
+
+def test_a_brightspace_sheet_needs_names(course):
+    take(course, {brightspace("A B", 1): "7.5"})
+    with pytest.raises(CourseError, match="First and Last Name"):
+        fill(course, "OrgDefinedId,Work Points Grade,End-of-Line Indicator\n#1,,#\n")
+
+
+WORKSHEET = "Identifier,Full name,Email address,Grade,Maximum Grade\n"
+
+
+def test_moodle_namesakes_reach_their_own_rows(course):
+    take(course, {moodle("A B", 1): "7.5", moodle("A B", 2): "10"})
+    assert_filled(course, WORKSHEET + "Participant 2,A B,,<10>,10\nParticipant 1,A B,,<7.5>,10\n")
+
+
+def test_a_worksheet_shows_a_namesake_who_handed_in_nothing(course):
+    take(course, {moodle("A B", 1): "7.5"})
+    assert_filled(course, WORKSHEET + "Participant 1,A B,,<7.5>,10\nParticipant 2,A B,,,10\n")
+    assert set(take(course, {moodle("A B", 9): "10"}, NEXT)) == {"a-b-9"}
+
+
+def test_another_assignments_worksheet_is_refused(course):
+    take(course, {moodle("Student One", 1): "7.5", moodle("Student Two", 2): "10"})
+    with pytest.raises(CourseError, match="worksheet of its own"):
+        fill(course, WORKSHEET + "Participant 2,Student One,,,10\nParticipant 3,Student Two,,,10\n")
+
+
+def test_a_plain_folder_fills_a_sheet_by_username_number_or_name(course):
+    take(
+        course, {f"u0/{NOTEBOOK}": "7.5", f"008/{NOTEBOOK}": "10", f"Student Zero/{NOTEBOOK}": "0"}
+    )
+    assert_filled(course, SHEETS["canvas"])
+
+
+@pytest.mark.parametrize(
+    ("system", "first"),
+    [
+        ("canvas", "name_100_900_"),
+        ("moodle", "Élève Un_70_assignsubmission_file/"),
+        ("brightspace", "504-555 - Élève Un - Oct 10, 2026 1022 AM/"),
+    ],
+)
+def test_feedback_goes_back_under_the_downloads_names(course, system, first):
+    collected(course, system)
+    assert_filled(course, SHEETS[system])
+    with zipfile.ZipFile(course.root / "out-feedback.zip") as bundle:
+        assert sorted(map(bundle.read, bundle.namelist())) == [b"0", b"10", b"7.5"]
+        assert bundle.read(f"{first}{NAME}-feedback.html") == b"7.5"
+
+
+def test_the_output_never_overwrites_a_sheet(course):
+    collected(course, "canvas")
+    sheet = course.root / "lms.csv"
+    sheet.write_text(canvas(NAME), encoding="utf-8")
+    (course.root / "link.csv").symlink_to(sheet)
+    for into, output in [
+        (sheet, sheet),
+        (sheet, "link.csv"),
+        (None, sheet),
+        (sheet, "gradebook.db"),
+    ]:
+        with pytest.raises(CourseError, match="--output"):
+            export(course, NAME, into, course.root / output)
+    assert sheet.read_text("utf-8") == canvas(NAME)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ("", "not a marks sheet"),
+        ("name,mark\nA,1\n", "not a marks sheet"),
+        (b"PK\x03\x04", "Save the sheet as CSV"),
+        (bytes(range(256)), "not a marks sheet"),
+        ("Identifier,Full name,Grade,Scale\nParticipant 1,A,,Pass\n", "in points"),
+        ("Student,ID,Section,Current Score\nA,100,S,\n", "no column"),
+    ],
+)
+def test_a_sheet_that_cannot_be_filled(course, sheet, cause):
+    collected(course, "canvas")
+    with pytest.raises(CourseError, match=cause):
+        fill(course, sheet)
