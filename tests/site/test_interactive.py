@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
-from tests.plots import samples
 
 from likeliest import Gaussian
 from likeliest.site.interactive import write_assets
+from tests.plots import samples
+from tests.site.helpers import soup
 
 pytestmark = pytest.mark.xdist_group("site")
 
@@ -118,31 +119,45 @@ def traced(figure, name):
     return numbers(path).reshape(-1, 2) / size * [1, -1] + [0, 1]
 
 
-@pytest.fixture(scope="module")
-def sample_url(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("figures")
+def bare_page(folder, figures):
+    """The address of a page with these figures and nothing else, which loads fast."""
     write_assets(folder)
-    figures = (
-        make()._repr_html_() for make in (samples.sliders, samples.plane, samples.data_points)
-    )
     (folder / "index.html").write_text(
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Figures</title>'
         '<link rel="stylesheet" href="figures.css"><script defer src="figures.js"></script>'
-        f"<main><h1>Figures</h1>{''.join(figures)}</main>",
+        f"<main><h1>Figures</h1>{''.join(map(str, figures))}</main>",
         encoding="utf-8",
     )
     return (folder / "index.html").as_uri()
 
 
+def live_figures(page, url):
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(url)
+    expect(page.locator(".lk-figure:not(.lk-ready)")).to_have_count(0)
+    return page.locator(".lk-ready").all()
+
+
+@pytest.fixture(scope="module")
+def sample_url(tmp_path_factory):
+    made = (samples.sliders(), samples.plane(), samples.data_points())
+    return bare_page(tmp_path_factory.mktemp("figures"), [one._repr_html_() for one in made])
+
+
+@pytest.fixture(scope="module")
+def phone(browser):
+    with opened(browser, "about:blank") as page:
+        yield page
+
+
 @pytest.fixture
-def figures(browser, sample_url):
-    with opened(browser, sample_url) as page:
-        expect(page.locator(".lk-ready")).to_have_count(3)
-        yield page.locator(".lk-ready").all()
+def figures(phone, sample_url):
+    return live_figures(phone, sample_url)
 
 
 @pytest.mark.parametrize("by", ["mouse", "touch", "keyboard"])
 def test_every_kind_of_control_responds(figures, by):
+    assert len(figures) == 3
     for figure in figures:
         assert_responds(figure, by)
 
@@ -238,12 +253,18 @@ def test_the_static_picture_stands_in(browser, sample_url, scripts, media):
         expect(page.locator(".lk-live:visible")).to_have_count(0)
 
 
-def test_a_lectures_figures_respond_on_a_phone(browser, site_url, lecture):
-    with opened(browser, f"{site_url}{lecture}.html") as page:
-        page.wait_for_selector(".lk-ready")
-        for figure in page.locator(".lk-figure").all():
-            for by in ("touch", "mouse", "keyboard"):
-                assert_responds(figure, by)
+def test_a_lectures_figures_respond_on_a_phone(phone, site, lecture, tmp_path):
+    built = soup(site / f"{lecture}.html").select(".lk-figure")
+    assert built
+    for figure in live_figures(phone, bare_page(tmp_path, built)):
+        for by in ("touch", "mouse", "keyboard"):
+            assert_responds(figure, by)
+
+
+def test_a_figure_responds_inside_the_books_theme(phone, site_url):
+    (figure,) = live_figures(phone, f"{site_url}lectures/07-imputation.html")
+    for by in ("touch", "mouse", "keyboard"):
+        assert_responds(figure, by)
 
 
 @pytest.mark.parametrize("deck", ["06-fitting-a-gaussian", "07-imputation"])  # one panel, and two
