@@ -35,7 +35,9 @@ def still(scene: Scene, controls: Iterable[Control]) -> str:
         _write_under(figure, notes | dict(scene.readouts))
         named = {h.get_label(): h for ax in axes for h in ax.get_legend_handles_labels()[0]}
         if named:
-            figure.legend(handles=list(named.values()), loc="outside upper center", ncols=3)
+            fits_a_row = sum(len(str(label)) + 7 for label in named) <= 80
+            columns = len(named) if fits_a_row else 3
+            figure.legend(handles=list(named.values()), loc="outside upper center", ncols=columns)
         svg = io.StringIO()
         figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
     return svg.getvalue()
