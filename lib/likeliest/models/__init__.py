@@ -1,8 +1,8 @@
 """The course's models, in NumPy alone.
 
 Read them in the order of the lectures: `univariate`, `moments`, `gaussian`, `covariance`, `bayes`,
-`classifier`, `em`, `mixture`. The rest holds no statistics: `model` is the common base, `inputs`
-checks what the user passes, and `blocks` cuts a large table into pieces.
+`classifier`, `em`, `mixture`, `seeding`. The rest holds no statistics: `model` is the common base,
+`inputs` checks what the user passes, and `blocks` cuts a large table into pieces.
 """
 
 from likeliest.models.classifier import Classifier

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from likeliest.models import inputs
-from likeliest.models.blocks import Array, Block, Mask
+from likeliest.models.blocks import Array, Block, Mask, centre
 from likeliest.models.gaussian import Gaussian
 
 
@@ -76,19 +76,30 @@ class Bayes:
 
     def relative_nll(self, block: Block) -> Array:
         """The same, but a term that all the Gaussians share may be left out."""
-        if block.gaps or self._linear is None:
+        if block.gaps or self._polynomial is None:
             return self.nll(block)
-        slopes, intercepts = self._linear
-        return intercepts - slopes @ (block.X - self.models[0].mean).T
+        constant, linear, square = self._polynomial
+        x = centre(block.X, self.models[0].mean)
+        nll = linear @ x.T + constant
+        return nll if square is None else nll + square @ np.square(x, out=x).T
 
     @cached_property
-    def _linear(self) -> tuple[Array, Array] | None:
-        """With one covariance, the term in x² is shared: ℓ_c = ½ μᵀRμ - μᵀRx + that term."""
+    def _polynomial(self) -> tuple[Array, Array, Array | None] | None:
+        """The terms of ℓ_c = ½ (log det 2πΣ + μᵀRμ) - μᵀRx + ½ xᵀRx, if few are needed.
+
+        With one covariance the last term is shared, so the boundaries are linear. With diagonal
+        ones it needs only the squares of x. The origin is the first mean.
+        """
         first = self.models[0]
-        if not all(np.array_equal(model.covariance, first.covariance) for model in self.models):
+        factors = [model._factors for model in self.models]
+        shared = all(np.array_equal(f.matrix, first.covariance) for f in factors)
+        if not (shared or all(f.is_diagonal for f in factors)):
             return None
-        W = first._factors.whitener
-        Z = np.array([model.mean - first.mean for model in self.models]) @ W.T
-        intercepts = (Z**2).sum(axis=1, keepdims=True) / 2
-        # Two neighbours, both very far from the first class, would lose their digits this way.
-        return (Z @ W, intercepts) if intercepts.max() < 1e6 else None
+        Z = np.array([model._factors.whitener @ (model.mean - first.mean) for model in self.models])
+        if np.abs(Z).max(initial=0) > 100:
+            return None  # So far from the origin, the terms would cancel and lose their digits.
+        log_dets = np.array([f.log_det - first._factors.log_det for f in factors])
+        constant = (log_dets + np.vecdot(Z, Z))[:, None] / 2
+        linear = [-z @ f.whitener for z, f in zip(Z, factors, strict=True)]
+        half = np.array([0.5 / f.matrix.diagonal() for f in factors])
+        return constant, np.array(linear), None if shared else half - half.min(axis=0)

@@ -13,8 +13,9 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Gaps = list[tuple[Indices, Indices]]
 
-BLOCK = 2**15  # numbers in a block of complete rows: 256 KiB
+BLOCK = 2**16  # numbers in a block of complete rows: 512 KiB
 BATCH = 2**18  # with gaps, more at a time, so that more rows share each call to LAPACK
+FOLD = 32  # rows laid end to end, so that NumPy's inner loop is long even if d is small
 COMMON = 32  # a pattern of gaps that more rows than this share is solved once for them all
 
 
@@ -30,7 +31,7 @@ class Block(NamedTuple):
         return self if self.gaps else Block(np.asfortranarray(self.X), self.w, [])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     """Checked observations, or some of their rows and columns. Nothing is copied until read."""
 
@@ -51,7 +52,8 @@ class Table:
 
     def take(self, rows: Indices) -> "Table":
         """The rows at these positions."""
-        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+        rows = rows if self.rows is None else self.rows[rows]
+        return Table(self.values, self.complete, self.names, self.weights, rows, self.columns)
 
     def select(self, keep: Mask) -> "Table":
         """The columns for which `keep` is true."""
@@ -97,7 +99,8 @@ class Table:
 
     @property
     def _size(self) -> int:
-        return max((BLOCK if self.complete else BATCH) // max(len(self.names), 8), 1024)
+        rows = (BLOCK if self.complete else BATCH) // max(len(self.names), 8)
+        return max(rows - rows % FOLD, 1024)
 
     @cached_property
     def _kept(self) -> list[Block]:
@@ -134,6 +137,23 @@ def _batches(missing: Mask) -> Iterator[tuple[Indices, Indices]]:
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
             yield rows[:, None], (np.flatnonzero(missing[rows]) % d).reshape(-1, m)
+
+
+def centre(X: Array, mean: Array) -> Array:
+    """X - mean."""
+    if len(X) < 1024 or len(X) % FOLD or not X.flags.c_contiguous:
+        return X - mean
+    return (X.reshape(len(X) // FOLD, -1) - mean[None].repeat(FOLD, 0).ravel()).reshape(X.shape)
+
+
+def invert_lower(L: Array) -> Array:
+    """The inverse of a lower triangular matrix, by halves. NumPy's `inv` ignores the zeros."""
+    if (h := len(L) // 2) < 20:
+        return np.asarray(np.linalg.inv(L.T).T)  # An upper triangle needs no row exchanges.
+    inverse = np.zeros_like(L)
+    inverse[:h, :h], inverse[h:, h:] = invert_lower(L[:h, :h]), invert_lower(L[h:, h:])
+    inverse[h:, :h] = -inverse[h:, h:] @ (L[h:, :h] @ inverse[:h, :h])
+    return inverse
 
 
 def solve(A: Array, B: Array) -> Array:

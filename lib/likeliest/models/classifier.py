@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from likeliest.models import inputs
 from likeliest.models.bayes import Bayes
 from likeliest.models.blocks import Array, Mask, Table
-from likeliest.models.covariance import explained
+from likeliest.models.covariance import Covariance, explained
 from likeliest.models.gaussian import Gaussian, fit_together
 from likeliest.models.model import Model, Value
 from likeliest.models.moments import SMALLEST, observed_moments, pool, shrink
@@ -161,7 +161,8 @@ def _fit_densities(
     for subject, table, part in zip(subjects, tables, parts, strict=True):
         if diagonal:  # Independent columns are fitted one by one, so gaps need no EM.
             with explained(subject, names, "Use shrinkage, such as shrinkage=0.1."):
-                densities.append(Gaussian(part.mean, shrink(part.covariance, s, v)))
+                factors = Covariance(shrink(part.covariance, s, v))
+            densities.append(Gaussian._fitted(part.mean, factors))
         else:
             densities += fit_together(subject, [table], [part], s, v)
     return densities, None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from likeliest.models import inputs
-from likeliest.models.blocks import Array, Gaps, Indices, solve
+from likeliest.models.blocks import Array, Gaps, Indices, invert_lower, solve
 from likeliest.models.moments import SMALLEST
 
 # A column is redundant if the others explain all but this fraction of its variance. Rounding
@@ -23,19 +23,23 @@ class Covariance:
     def __init__(self, matrix: Array) -> None:
         if matrix.diagonal().min(initial=1) < SMALLEST:
             raise SingularError(matrix)
-        self.scale = np.sqrt(matrix.diagonal())
+        self.matrix, self.scale = matrix, np.sqrt(matrix.diagonal())
         self.is_diagonal = np.count_nonzero(matrix) == len(matrix)
-        L: Any = np.eye(len(matrix))
-        inverse = L
-        if not self.is_diagonal:
-            try:  # Factoring the correlations keeps the columns' units out of it.
+        L: Any  # of the correlations, which keeps the columns' units out of it
+        inverse: Any
+        if self.is_diagonal:
+            L = inverse = np.eye(len(matrix))
+            self.inflation = 1.0
+        else:
+            try:
                 L = np.linalg.cholesky(matrix / self.scale / self.scale[:, None])
             except np.linalg.LinAlgError:
                 raise SingularError(matrix) from None
-            inverse = np.linalg.inv(L.T).T
-        self.inflation = np.einsum("ij,ij->j", inverse, inverse).max(initial=1)
-        if not self.inflation < 1 / REDUNDANT:
-            raise SingularError(matrix)
+            inverse = invert_lower(L)
+            # The largest ratio of a column's variance to what the other columns leave of it.
+            self.inflation = np.vecdot(inverse.T, inverse.T).max()
+            if not self.inflation < 1 / REDUNDANT:
+                raise SingularError(matrix)
         self.cholesky: Array = self.scale[:, None] * L
         self.whitener: Array = inverse / self.scale  # L⁻¹
 
@@ -75,8 +79,10 @@ class Covariance:
         Z *= self.scale
         return Z
 
-    def known_log_det(self, n: int, gaps: Gaps) -> Array:
+    def known_log_det(self, n: int, gaps: Gaps) -> Array | float:
         """log det 2πΣ_KK for each of n rows. It uses det Σ = det Σ_KK / det R_UU."""
+        if not gaps:
+            return self.log_det
         result = np.full(n, self.log_det)
         for rows, U in gaps:
             units = np.log(2 * math.pi * self.scale[U] ** 2).sum(axis=1)
@@ -100,8 +106,9 @@ class SingularError(ValueError):
     """A covariance that is not positive definite. Its argument is the matrix."""
 
     def __str__(self) -> str:
+        cause = self.cause(list(range(len(self.args[0]))))
         return (
-            f"The covariance is not positive definite: {self.cause(list(range(len(self.args[0]))))}. "
+            f"The covariance is not positive definite: {cause}. "
             "If it comes from data, fit with shrinkage, such as shrinkage=0.1."
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from likeliest.models import em, inputs
-from likeliest.models.blocks import Array, Block, Table
+from likeliest.models.blocks import Array, Block, Table, centre
 from likeliest.models.covariance import Covariance, explained
 from likeliest.models.model import Model
 from likeliest.models.moments import (
@@ -164,16 +164,23 @@ class Gaussian(Model):
         --------
         >>> X = [[0, 0], [0, 2], [2, 2], [2, 4], [6, np.nan]]
         >>> [round(model.loss(X), 2) for model in Gaussian.initial(X).em_history(X, 3)]
-        [3.62, 3.57, 3.53, 3.5]
+        [3.62, 3.56, 3.51, 3.48]
         """
         return em.history(lambda model: model.em_step(X, weights), self, steps)
+
+    @classmethod
+    def _fitted(cls, mean: Array, factors: Covariance) -> "Gaussian":
+        """Made from a fit's own arrays, which need neither checking nor copying."""
+        model = object.__new__(cls)
+        model._set(mean=mean, covariance=factors.matrix, _factors=factors)
+        return model
 
     def _table(self, X: ArrayLike) -> Table:
         return inputs.table(X, len(self.mean))
 
     def _filled(self, block: Block) -> Array:
         """x - μ, with conditional means in the gaps."""
-        return self._factors.fill(block.X - self.mean, block.gaps)
+        return self._factors.fill(centre(block.X, self.mean), block.gaps)
 
     def _impute(self, block: Block) -> Array:
         return np.where(np.isnan(block.X), self.mean + self._filled(block), block.X)
@@ -205,8 +212,8 @@ def varying_moments(table: Table, diagonal: bool = False) -> Moments:
     if (flat := np.flatnonzero(result.covariance.diagonal() < SMALLEST)).size:
         constant = inputs.columns(table.names[j] for j in flat)
         raise inputs.NoFitError(
-            f"The data has no variation in {constant}. Leave out what is constant: "
-            "shrinkage keeps each column's variance, so it cannot help."
+            f"The data has no variation in {constant}. Leave out what is constant (shrinkage "
+            "cannot help), or use smaller units if the spread is below 1e-150."
         )
     return result
 
@@ -220,11 +227,12 @@ def fit_together(
         covariance = shrink(pool(parts), s, variances)
         return [Moments(1.0, part.mean, covariance) for part in parts]
 
-    def pairs(state: em.State) -> list[tuple[Gaussian, Table]]:
-        return [(Gaussian(*part[1:]), table) for part, table in zip(state, tables, strict=True)]
+    def models(state: em.State) -> list[Gaussian]:
+        factors = Covariance(state[0].covariance)
+        return [Gaussian._fitted(part.mean, factors) for part in state]
 
     def step(state: em.State) -> em.State:
-        return maximise([model._expect_all(table) for model, table in pairs(state)])
+        return maximise(list(map(Gaussian._expect_all, models(state), tables)))
 
     n, d = sum(map(len, tables)), len(tables[0].names)
     remedy = f"Use {'more shrinkage' if s else 'shrinkage, such as shrinkage=0.1'}."
@@ -240,4 +248,4 @@ def fit_together(
             start = shrink(np.outer(scale, scale), 0.99, scale**2)
             state = [part._replace(covariance=start) for part in state]
             state = em.converge(step, state)
-        return [model for model, _ in pairs(state)]
+        return models(state)

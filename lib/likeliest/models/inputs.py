@@ -22,7 +22,7 @@ class NoFitError(ValueError):
 def is_missing(value: Any) -> bool:
     """Whether one value is None, NaN, masked or pandas' NA."""
     same = value == value
-    return value is None or not (isinstance(same, bool | np.bool_) and same)
+    return value is None or (not same if isinstance(same, bool | np.bool_) else same is value)
 
 
 def numbers(data: Any, name: str) -> Array:
@@ -30,6 +30,8 @@ def numbers(data: Any, name: str) -> Array:
     if type(data) is np.ndarray and data.dtype == np.float64:
         return data
     try:
+        if isinstance(data, list | tuple) and data and np.ma.isMaskedArray(data[0]):
+            data = np.ma.array(data)  # rows that each have a mask
         array = np.asarray(data)
     except ValueError:
         raise ValueError(f"The rows of {name} differ in length. Write NaN for a gap.") from None
@@ -38,7 +40,7 @@ def numbers(data: Any, name: str) -> Array:
             raise ValueError(f"{name} must hold numbers, but holds text such as {text[0]!r}.")
         try:
             floats = [math.nan if is_missing(value) else float(value) for value in array.flat]
-        except (TypeError, OverflowError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"{name} must be a dense array of real numbers: {error}.") from None
         array = np.reshape(floats, array.shape)
     if array.dtype.kind not in "biuf":

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from likeliest.models import em, inputs, seeding
 from likeliest.models.bayes import Bayes
 from likeliest.models.blocks import Array, Block, Table
-from likeliest.models.covariance import SingularError, explained
+from likeliest.models.covariance import Covariance, SingularError, explained
 from likeliest.models.gaussian import Gaussian, varying_moments
 from likeliest.models.inputs import NoFitError, Seed
 from likeliest.models.model import Model
@@ -174,7 +174,7 @@ class Mixture(Model):
         It raises `NoFitError` if a component has collapsed or has no rows left.
         """
         table = inputs.training(X, weights, len(self._gaussian.models[0].mean))
-        with explained("A collapsed component", table.names, "Start again from somewhere else."):
+        with explained("The mixture", table.names, "Start again from somewhere else."):
             return _mixture(self._expect_all(table))
 
     def em_history(
@@ -215,8 +215,10 @@ def _mixture(state: em.State) -> Mixture:
         raise NoFitError(f"no row belongs to component {weights.argmin()}")
     for c, (_, mean, covariance) in enumerate(state):
         if (covariance.diagonal() < (1e-14 * mean) ** 2).any():
-            raise NoFitError(f"the rows of component {c} differ only by rounding")
-    return Mixture(weights / weights.sum(), [Gaussian(*part[1:]) for part in state])
+            raise NoFitError(f"component {c} has collapsed, with no variation left")
+    return Mixture(
+        weights / weights.sum(), [Gaussian._fitted(m, Covariance(c)) for _, m, c in state]
+    )
 
 
 def _loss(state: em.State, table: Table) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from likeliest.models import inputs
-from likeliest.models.blocks import Array, Table
+from likeliest.models.blocks import Array, Table, centre
 
 SMALLEST = 1e-300  # a variance below this has underflowed, and counts as none
 
@@ -40,12 +40,12 @@ def moments(X: ArrayLike, weights: ArrayLike | None = None) -> tuple[Array, Arra
 def row_moments(X: Array, w: Array | None, diagonal: bool = False) -> Moments:
     """The moments of complete rows. If `diagonal`, the variances stand for the covariance."""
     weights = np.ones(len(X)) if w is None else w
-    total = weights.sum()
+    total = np.float64(len(X)) if w is None else w.sum()
     n = total or 1
 
     def two_passes(X: Array) -> tuple[Array, Array]:
         mean = weights @ X / n
-        centred = X - mean
+        centred = centre(X, mean)
         if diagonal:
             return mean, weights @ np.square(centred, out=centred) / n
         if w is not None:
@@ -67,7 +67,8 @@ def merge(a: Moments, b: Moments) -> Moments:
     total = a.total + b.total
     p, q = a.total / (total + (total == 0)), b.total / (total + (total == 0))
     gap = b.mean - a.mean
-    between = (p * q * gap) * (gap[:, None] if a.covariance.ndim == 2 else gap)
+    spread = np.sqrt(p * q) * gap
+    between = np.outer(spread, spread) if a.covariance.ndim == 2 else spread**2
     mean = np.where(p > q, a.mean + q * gap, b.mean - p * gap)
     return Moments(total, mean, p * a.covariance + q * b.covariance + between)
 
