@@ -69,6 +69,8 @@ HARMLESS = [
     "np.mean?",
     "import asyncio\nawait asyncio.sleep(0)",
     "while True: pass",
+    "hoard = np.ones(14 * 10**6)",
+    "for i in range(6): open(f'f{i}', 'wb').write(bytes(10**6))",
     "hoard = []\nwhile True: hoard.append(np.ones(10**6))",
 ]
 
@@ -192,7 +194,7 @@ def test_cells_that_were_run_out_of_order(examiner, changes):
         "far = lengths\ndef spread(X):\n    return far(X, centre(X)).mean()",
         "def spread(X, far=lengths):\n    return far(X, centre(X)).mean()",
         "def spread(X):\n    return np.mean([float(lengths(x, centre(X))) for x in X])",
-        "def spread(X):\n    d = lengths(X.tolist(), centre(X))\n    d /= len(X)\n    return sum(d)",
+        "def spread(X):\n    d = lengths(list(X), centre(X))\n    d /= len(X)\n    return sum(d)",
     ],
 )
 def test_a_mistake_costs_marks_once(examiner, source):
@@ -214,6 +216,14 @@ def test_a_mistake_costs_marks_once(examiner, source):
 )
 def test_a_stand_in_keeps_the_students_conventions(examiner, helper, call):
     notebook = assignment(lengths=helper, spread=f"def spread(X):\n    return np.mean({call})")
+    assert marks(examiner.examine(notebook).verdicts) == FULL | {"lengths": 0}
+
+
+def test_a_helper_that_hangs_is_not_asked_about_one_row(examiner):
+    notebook = assignment(
+        lengths="def lengths(X, origin):\n    while True: pass",
+        spread="def spread(X):\n    return np.mean([lengths(x, centre(X)) for x in X])",
+    )
     assert marks(examiner.examine(notebook).verdicts) == FULL | {"lengths": 0}
 
 
@@ -248,10 +258,13 @@ def test_endless_calls_to_a_stand_in_are_stopped(examiner):
     assert verdict(verdicts, "spread-typical").kind == "stopped"
 
 
-def test_hard_coded_answers_earn_nothing_and_cost_once(examiner):
+@pytest.mark.parametrize("otherwise", ["pass", "while X.tobytes() not in table: pass"])
+def test_hard_coded_answers_earn_nothing_and_cost_once(examiner, otherwise):
     cases = [case for each in KEY.function("centre").criteria for case in each.cases]
     table = {case.arguments[0].tobytes(): case.expected.tolist() for case in cases}
-    source = f"def centre(X):\n    return np.array({table}[X.tobytes()])"
+    source = (
+        f"table = {table}\ndef centre(X):\n  {otherwise}\n  return np.array(table[X.tobytes()])"
+    )
     verdicts = examiner.examine(assignment(centre=source)).verdicts
     assert marks(verdicts) == FULL | {"centre": 0}
     assert "published inputs only" in verdict(verdicts, "centre-one-row").message

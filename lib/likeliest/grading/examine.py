@@ -56,7 +56,7 @@ def obstacle_to_confinement() -> str | None:
     try:
         import landlockpy
 
-        import likeliest.grading.worker.inside.syscalls  # noqa: F401
+        from likeliest.grading.worker.inside import syscalls
     except ImportError as error:
         return f"the package {error.name} is missing (install likeliest[teach])"
     except RuntimeError:
@@ -68,7 +68,7 @@ def obstacle_to_confinement() -> str | None:
             "this kernel offers no Landlock (it needs Linux 5.13 or later with Landlock switched "
             "on, and a container must not block it)"
         )
-    return None
+    return None if syscalls.can_filter() else "this kernel offers no seccomp filters"
 
 
 def require_confinement() -> None:
@@ -131,6 +131,10 @@ class Examiner:
         self, notebooks: Mapping[str, Notebook], files: Files | None = None
     ) -> dict[str, Examined]:
         """The notebooks of one submission, run in the order of their names in one folder."""
+        for notebook in notebooks.values():
+            language = notebook["metadata"].get("kernelspec", {}).get("language", "python")
+            if not language.lower().startswith("python"):
+                raise Held(f"The assignment is in {language}, and Likeliest runs only Python.")
         together = _overlaid(files or {}, self._supporting)
         try:
             try:
@@ -224,6 +228,11 @@ def _notes(notebook: Notebook, session: Session) -> tuple[str, ...]:
         cell = f"Cell {index + 1} ({name})" if name else f"Cell {index + 1}"
         if index in session.stops:
             notes.append(f"{cell} {session.stops[index]}")
+        match outputs.error:
+            case {"ename": "PermissionError"}:
+                notes.append(f"{cell} was refused a file, the network or a new process.")
+            case {"ename": "ModuleNotFoundError", "evalue": message}:
+                notes.append(f"{cell} needs something that the grader lacks: {message[:100]}.")
         if outputs.cut:
             notes.append(f"{cell} showed more than the limit allows, so its output was cut.")
     return tuple(notes)

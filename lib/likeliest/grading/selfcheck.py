@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from likeliest.checks import Key, Verdict, key_filename, read_key
 from likeliest.checks.keyfile import SUFFIX
@@ -74,7 +75,7 @@ def _read(path: Path) -> Notebook:
     )
 
 
-def _is_cell(cell: object) -> bool:
+def _is_cell(cell: Any) -> bool:
     match cell:
         case {"cell_type": str(), "source": str(lines) | list(lines)}:
             metadata = cell.get("metadata", {})

@@ -51,7 +51,7 @@ def plan(notebook: Notebook, key: Key | None) -> list[Step]:
         if index in tests:
             if (step := Tests(tests[index][0])) not in steps:
                 steps.append(step)
-        elif cell["cell_type"] == "code" and source_of(cell).strip():
+        elif cell["cell_type"] == "code" and source_of(cell).strip() and not _is_skipped(cell):
             steps.append(_cell(index, cell, functions))
     return steps + [Tests(name) for name in functions if Tests(name) not in steps]
 
@@ -79,6 +79,11 @@ def source_of(cell: dict[str, Any]) -> str:
 
 def grading_of(cell: dict[str, Any]) -> dict[str, Any]:
     return cell.get("metadata", {}).get("nbgrader", {})
+
+
+def _is_skipped(cell: dict[str, Any]) -> bool:
+    """nbgrader honours this tag."""
+    return bool(grading_of(cell)) and "skip-execution" in str(cell["metadata"].get("tags"))
 
 
 def _cell(index: int, cell: dict[str, Any], functions: list[str]) -> Cell:

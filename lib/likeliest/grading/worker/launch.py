@@ -50,8 +50,6 @@ class Process:
 class ForkServer:
     """A fresh interpreter that has imported what notebooks need, and forks confined workers."""
 
-    confines = True
-
     def __init__(
         self, root: Path, limits: Limits, private: Sequence[Path], readable: Sequence[Path]
     ) -> None:
@@ -106,12 +104,13 @@ class ForkServer:
 class Spawner:
     """Starts each worker as a new interpreter with the user's own rights, on any system."""
 
-    confines = False
-
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._closed = False
 
     def start(self, folder: Path, code: str) -> Process:
+        self._require_open()
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{INSIDE}.spawned", str(os.getpid()), str(self._root)],
             cwd=folder,
@@ -119,6 +118,9 @@ class Spawner:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            # Ctrl-C at the terminal must not look like a fault of the student's code.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         # Windows can wait with a time limit on a socket, but not on a pipe.
         ours, theirs = socket.socketpair()
@@ -126,21 +128,38 @@ class Spawner:
         threading.Thread(target=_drain, args=(child.stdout, theirs), daemon=True).start()
 
         def end() -> int:
-            with contextlib.suppress(psutil.Error):
-                for descendant in psutil.Process(child.pid).children(recursive=True):
-                    descendant.kill()
-                    if sys.platform == "win32":  # a live process keeps its folder locked
-                        descendant.wait()
-            child.kill()
-            return child.wait()
+            self._running.discard(child)
+            status = _kill(child)
+            self._require_open()
+            return status
 
+        self._running.add(child)
         return Process(ours, end)
 
     def close(self) -> None:
-        """Nothing outlives a worker."""
+        self._closed = True
+        for child in list(self._running):
+            _kill(child)
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise Held("Grading was interrupted.")
 
 
 Launcher = ForkServer | Spawner
+
+
+def _kill(child: subprocess.Popen[bytes]) -> int:
+    if child.poll() is not None:  # its number may be another's by now
+        return child.returncode
+    with contextlib.suppress(psutil.Error):
+        # On Windows the interpreter of a virtual environment is itself a descendant.
+        for descendant in psutil.Process(child.pid).children(recursive=True):
+            descendant.kill()
+            if sys.platform == "win32":  # a live process keeps its folder locked
+                descendant.wait()
+    child.kill()
+    return child.wait()
 
 
 def _feed(connection: socket.socket, pipe: IO[bytes]) -> None:
@@ -164,6 +183,7 @@ def _clean_environment(root: Path) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "HOME": str(root),
         "USER": "student",
+        "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn then takes n_jobs as 1
         "PYTHONPATH": _import_path(),
         # Matplotlib's list of fonts takes seconds to make again.
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),

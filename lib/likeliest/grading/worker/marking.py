@@ -7,7 +7,7 @@ Only then do secret inputs enter a worker, and of that phase only pass or fail s
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from likeliest.checks import FunctionKey, Key, Outcome, Verdict, judge, self_check
+from likeliest.checks import FunctionKey, Key, Outcome, Verdict, codec, judge, self_check
 from likeliest.checks.calling import Attempts
 from likeliest.checks.diagnosis import failing_cases
 from likeliest.grading.worker.cells import Cell, State, Tests
@@ -158,11 +158,10 @@ class Marker:
             if criteria := tuple(each for each in fresh.criteria if each.name in wanted):
                 part = replace(fresh, criteria=criteria)
                 attempts, helped_by = self._attempts(part, trial)
-                if not _is_hard_coded(fresh, attempts):
-                    passed = [each for each in judge(part, attempts, wanted) if each.passed]
-                    # Which stand-ins a secret input led to is more than pass or fail.
-                    helpers = public.helped_by or (trial.stand_ins if helped_by else ())
-                    earned |= {verdict.criterion: helpers for verdict in passed}
+                passed = {each.criterion for each in judge(part, attempts, wanted) if each.passed}
+                # Which stand-ins a secret input led to is more than pass or fail.
+                helpers = public.helped_by or (trial.stand_ins if helped_by else ())
+                earned |= dict.fromkeys(passed - _unproven(function, fresh, attempts), helpers)
             if trial.stand_ins and not public.helped_by and self._stopped_below(function):
                 break
         return earned
@@ -172,11 +171,18 @@ class Marker:
         hanging = self._stopped_below(function, typical=True) & self._unmended() - set(stand_ins)
         hurried = bool(hanging and hanging & set(self._session.reached(function.name, trial.state)))
         typical = self._key.function(function.name).criteria[0].name
+        unsafe = self._stopped_below(function)
         attempts, asked = {}, set()
         for criterion in function.criteria:
             seconds = self._limits.check_seconds / (HURRY if hurried else 1)
             attempts[criterion.name], names = self._session.attempt(
-                function.name, criterion, trial.state, self._key.off_limits, stand_ins, seconds
+                function.name,
+                criterion,
+                trial.state,
+                self._key.off_limits,
+                stand_ins,
+                unsafe,
+                seconds,
             )
             asked |= names
             hurried |= criterion.name == typical and _was_stopped(attempts[typical])
@@ -221,12 +227,16 @@ def _merit(verdicts: Sequence[Verdict]) -> tuple[float, bool]:
     return sum(verdict.points for verdict in verdicts if verdict.passed), written
 
 
-def _is_hard_coded(fresh: FunctionKey, attempts: Attempts) -> bool:
-    """Such a function earns nothing, even where the secret cases equal the published ones."""
+def _unproven(public: FunctionKey, fresh: FunctionKey, attempts: Attempts) -> set[str]:
+    """The criteria that a function may have passed by looking up the published answers."""
     typical = fresh.criteria[0]
-    if typical.name not in attempts or _was_stopped(attempts[typical.name]):
-        return False
-    return 2 * len(failing_cases(typical, attempts, lenient=True)) > len(typical.cases)
+    if typical.name not in attempts:
+        return set()
+    if _was_stopped(attempts[typical.name]):
+        pairs = zip(public.criteria, fresh.criteria, strict=True)
+        return {old.name for old, new in pairs if codec.dumps(old) == codec.dumps(new)}
+    failures = failing_cases(typical, attempts, lenient=True)
+    return set(attempts) if 2 * len(failures) > len(typical.cases) else set()
 
 
 def _settled(shown: Verdict, earned: Mapping[str, Collection[str]]) -> Verdict:

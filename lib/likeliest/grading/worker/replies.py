@@ -81,6 +81,7 @@ def _bundle(data: dict[str, Any]) -> dict[str, str]:
 
 
 def _outcome(outcome: object) -> Outcome:
+    problem: Problem | None
     match outcome:
         case Outcome(value=None, problem=Problem(kind, text, line)) if _is_problem(kind):
             value, problem = None, Problem(kind, _text(text), _text(line))

@@ -7,7 +7,7 @@ a crash costs only what crashed.
 import functools
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ from likeliest.grading.worker.limits import KB, MB, Limits
 from likeliest.grading.worker.outputs import Outputs
 from likeliest.grading.worker.references import Reference
 from likeliest.grading.worker.scratch import Scratch
-from likeliest.grading.worker.watched import Budget, Disturbed, Stopped, Watched, too_slow
+from likeliest.grading.worker.watched import Budget, Disturbed, Overfull, Stopped, Watched, too_slow
 
 Reply = TypeVar("Reply")
 
@@ -31,6 +31,7 @@ MAX_STOPS = 5  # in one cell, before the rest of it is left out
 MAX_ASKS = 200_000
 HURRY = 10  # once something has hung, a cell that carries no marks gets this much less time
 REFERENCE_SHARE = 0.2  # of the reference's time that counts against the student's limit
+CANARY = Cell(-1, "pass", "never", provided=False, locked=True, is_test=False, answers="")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class _Faults:
 
     skip: list[int] = field(default_factory=list)
     whole: bool = False
+    step_by_step: bool = False  # measure after each statement, to find the one to blame
 
 
 class Session:
@@ -63,7 +65,8 @@ class Session:
         self.has_hung = False
         self._bench, self._limits = bench, bench.limits
         self._cells = [step for step in steps if isinstance(step, Cell)]
-        self._marks_in_cells = len(self._cells) == len(steps) or any(c.is_test for c in self._cells)
+        self._has_rubric = len(self._cells) < len(steps)
+        self._marks_in_cells = not self._has_rubric or any(each.is_test for each in self._cells)
         self._faults: dict[int, _Faults] = defaultdict(_Faults)
         self._worker: Watched | None = None
         self._workers = 0
@@ -86,6 +89,7 @@ class Session:
                 self.shown[step.index] = outputs
                 if step.index in self.stops:
                     outputs.fail("Stopped", f"This cell {self.stops[step.index]}")
+                self._require_setup(step)
 
     def attempt(
         self,
@@ -94,9 +98,13 @@ class Session:
         state: State,
         off_limits: Sequence[str],
         stand_ins: Mapping[str, Reference],
+        unsafe: Collection[str],
         seconds: float,
     ) -> tuple[list[Outcome], set[str]]:
-        """The outcome of each case, and the stand-ins that were asked."""
+        """The outcome of each case, and the stand-ins that answered.
+
+        A stand-in never falls back on the student's own function if that one is `unsafe`.
+        """
         asked: set[str] = set()
         asks = iter(range(MAX_ASKS))
 
@@ -120,13 +128,15 @@ class Session:
 
         self._reach(function, state)
         details = {"function": function, "state": state, "off_limits": tuple(off_limits)}
-        ranks = [(name, reference.ranks) for name, reference in stand_ins.items()]
+        ranks = [(name, each.ranks, name not in unsafe) for name, each in stand_ins.items()]
         request = frame(["attempt", details | {"stand_ins": ranks}]) + _inputs(criterion)
         try:
             result = self._ask(request, seconds, read, hear)
             if not isinstance(result, str):
                 return result, asked
             problem = Problem("stopped", too_slow(seconds), result)
+            if stand_ins:
+                self.close()  # it may have been interrupted between a question and its answer
         except Stopped as stopped:
             problem = Problem("stopped", str(stopped))
         self.has_hung = True
@@ -145,6 +155,19 @@ class Session:
     def has_passed(self, function: str) -> bool:
         """Whether the present worker has run any cell below the function's tests."""
         return self._done > self.steps.index(Tests(function)) + 1
+
+    def _require_setup(self, cell: Cell) -> None:
+        """Until a cell of the student's has run, a failure is the assignment's or the machine's."""
+        error = self.shown[cell.index].error
+        before = [each for each in self._cells if each.index <= cell.index]
+        if not error or not all(each.locked and not each.is_test for each in before):
+            return
+        # nbgrader carries on after an error of its own, and the tests may not mind.
+        if self._has_rubric or error["ename"] in ("Stopped", "PermissionError"):
+            raise Held(
+                f"Cell {cell.index + 1}, which came with the assignment, failed before any answer "
+                f"had run. {error['traceback'][-1]}"
+            )
 
     def _reach(self, function: str, state: State) -> None:
         self._advance(
@@ -165,17 +188,12 @@ class Session:
                     self._ask(request, self._limits.check_seconds, lambda reply: reply)
                     self._done += 1
                 except Stopped:  # an earlier cell has left the worker unusable
-                    earlier = [
-                        each
-                        for each in self.steps[: self.steps.index(step)]
-                        if isinstance(each, Cell)
-                    ]
-                    self._leave_out_last(earlier)
+                    self._leave_out_last(self.steps[: self.steps.index(step)])
 
-    def _leave_out_last(self, cells: Sequence[Cell]) -> None:
-        for cell in reversed(cells):
-            if not cell.locked and not self._faults[cell.index].whole:
-                self._faults[cell.index].whole = True
+    def _leave_out_last(self, steps: Sequence[Step]) -> None:
+        for step in reversed(steps):
+            if isinstance(step, Cell) and not (step.locked or self._faults[step.index].whole):
+                self._faults[step.index].whole = True
                 return
 
     def _start(self) -> None:
@@ -187,6 +205,9 @@ class Session:
         bench = self._bench
         process = bench.launcher.start(bench.scratch.path, "\n".join(c.source for c in self._cells))
         self._worker = Watched(process, bench.limits, bench.scratch, bench.budget)
+        # A worker that cannot run even this would make every answer look like a crash.
+        if not self._run_cell(CANARY, Outputs(0, 0), first_time=False):
+            raise Held("A worker could not run an empty cell. Install Likeliest again.")
 
     def _run_cell(self, cell: Cell, outputs: Outputs, first_time: bool) -> bool:
         """False if the worker died. Then the cell can run again, without what killed it."""
@@ -195,9 +216,11 @@ class Session:
 
         def hear(message: object) -> bytes:
             match message:
-                case ["statement", int(number)]:
+                case ["statement", int(number)] if self._worker:
+                    if faults.step_by_step:
+                        self._worker.check_room()
                     running[:] = [number]
-                    return b""
+                    return frame(None) if faults.step_by_step else b""
             raise ValueError("not a statement")
 
         while not faults.whole:
@@ -211,6 +234,7 @@ class Session:
                 "carry_on": cell.carry_on,
                 "start": start,
                 "skip": faults.skip,
+                "step_by_step": faults.step_by_step,
                 "room": (outputs.text, outputs.room - outputs.used),
                 "draws": first_time and self._bench.draws,
             }
@@ -220,6 +244,9 @@ class Session:
                     break
                 reason = f"{too_slow(seconds)}. See {line}" if line else f"{too_slow(seconds)}."
             except Stopped as stopped:
+                if isinstance(stopped, Overfull) and not faults.step_by_step:
+                    faults.step_by_step = True
+                    return False
                 reason = f"{stopped}."
             self.has_hung = True
             if first_time:
@@ -237,7 +264,8 @@ class Session:
         if self._marks_in_cells:
             seconds = self._limits.cell_seconds
         else:
-            hurried = self.has_hung and first_time and (cell.locked or cell.index in self.stops)
+            is_story = cell.provided and not cell.answers
+            hurried = self.has_hung and first_time and (is_story or cell.index in self.stops)
             seconds = self._limits.story_seconds / (HURRY if hurried else 1)
         return seconds if first_time else 2 * seconds  # what ended once must end again
 

@@ -30,6 +30,10 @@ class Stopped(Exception):
     """The student's code broke a limit or crashed. The message completes "The code ..."."""
 
 
+class Overfull(Stopped):
+    """It took too much memory or disk, which may have been noticed a few statements late."""
+
+
 class Disturbed(Stopped):
     """The worker was killed by a signal that more often comes from the machine than from itself."""
 
@@ -72,7 +76,6 @@ class Watched:
             raise Held(f"A worker could not be started: {greeting[1]}.")
         self._system = psutil.Process(greeting[1])
         self._cpu = sum(self._system.cpu_times()[:2])
-        # A fork has not touched its libraries yet, so this errs on the side of too little.
         self._memory = self._system.memory_info().rss + limits.memory_mb * MB
 
     def ask(self, request: bytes, seconds: float, hear: Callable[[Any], bytes]) -> Any:
@@ -83,7 +86,7 @@ class Watched:
             while True:
                 match self._receive():
                     case ["done", reply]:
-                        self._check_room()
+                        self.check_room()
                         return reply
                     case ["out-of-memory"]:
                         self.out_of_memory()
@@ -97,6 +100,16 @@ class Watched:
         self._spent += seconds
         self._budget.spend(seconds)
 
+    def check_room(self, hidden: int = 0) -> None:
+        assert self._system
+        with contextlib.suppress(psutil.Error):
+            if self._system.memory_info().rss > self._memory:
+                self.out_of_memory(Overfull)
+        if self._scratch.has_outgrown(self._limits.disk_mb * MB - hidden):
+            self.end()
+            self._scratch.reset()
+            raise Overfull(f"wrote too many files, or more than {self._limits.disk_mb:g} MB")
+
     def end(self) -> int:
         if self._status is None:
             self._status = KILLED
@@ -107,8 +120,9 @@ class Watched:
     def garbled(self) -> NoReturn:
         self._stop("interfered with the process that was running it")
 
-    def out_of_memory(self) -> NoReturn:
-        self._stop(f"ran out of memory (the limit is {self._limits.memory_mb:g} MB)")
+    def out_of_memory(self, fault: type[Stopped] = Stopped) -> NoReturn:
+        self.end()
+        raise fault(f"ran out of memory (the limit is {self._limits.memory_mb:g} MB)")
 
     def _begin(self, seconds: float) -> None:
         self._allowed, self._spent, self._interrupted = seconds, 0.0, False
@@ -169,7 +183,7 @@ class Watched:
         self._budget.spend(max(used, TICK * asleep))
         # The first reading includes earlier requests that were over within a tick.
         self._spent += max(used if self._ticks > 1 else min(used, TICK), TICK * asleep)
-        self._check_room(hidden=_deleted_bytes(self._system.pid))
+        self.check_room(hidden=_deleted_bytes(self._system.pid))
         if threads > MAX_THREADS:
             self._stop(f"started more than {MAX_THREADS} threads")
         if self._spent >= self._allowed and not self._interrupted and os.name == "posix":
@@ -178,16 +192,6 @@ class Watched:
                 self._system.send_signal(signal.SIGINT)
         elif self._spent >= self._allowed + GRACE:
             self._stop(too_slow(self._allowed))
-
-    def _check_room(self, hidden: int = 0) -> None:
-        assert self._system
-        with contextlib.suppress(psutil.Error):
-            if self._system.memory_info().rss > self._memory:
-                self.out_of_memory()
-        if self._scratch.has_outgrown(self._limits.disk_mb * MB - hidden):
-            self.end()
-            self._scratch.reset()
-            raise Stopped(f"wrote too many files, or more than {self._limits.disk_mb:g} MB")
 
     def _stop(self, reason: str) -> NoReturn:
         self.end()

@@ -38,6 +38,7 @@ SYSTEM = """
     /dev/zero /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
+ABOUT_ITSELF = ("maps", "stat", "statm", "status")  # scikit-learn and psutil read these
 PR_SET_PDEATHSIG = 1
 CAPABILITY_VERSION = 0x20080522
 CAP_DAC_READ_SEARCH = 2
@@ -48,7 +49,7 @@ class Confinement:
 
     A worker takes on two sets of Landlock rules, and may do only what both allow. The shared set
     has the hundreds of rules that cut the private folders out of the readable ones. The worker's
-    own set is quick to make, and narrows `root` to one folder.
+    own set is quick to make, and narrows `root` and /proc to what is its own.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Confinement:
             (str(place), _reading(place)) for place in places if places.isdisjoint(place.parents)
         ]
         self._shared = _ruleset(root)
+        self._shared.allow_path("/proc", AccessFS.READ_FILE)
         hidden = {*private, *_shipped_solutions()}
         for place in places:
             for path, access in _all_but(place, hidden, unlisted=private):
@@ -75,6 +77,8 @@ class Confinement:
         own = _ruleset(folder)
         for path, access in self._outermost:
             own.allow_path(path, access)
+        for name in ABOUT_ITSELF:
+            own.allow_path(f"/proc/self/{name}", AccessFS.READ_FILE)
         os.dup2(1, 2)  # the server's log
         _drop_capabilities()
         for ruleset in self._shared, own:
@@ -87,7 +91,7 @@ class Confinement:
             raise ProcessLookupError("the server has died")
         syscalls.load(self._filter)
         tempfile.tempdir = str(folder)
-        # Landlock cannot keep chmod to one folder, so it is refused everywhere. Copying still works.
+        # Landlock cannot keep chmod to one folder, so it is refused. Copying must still work.
         shutil.copymode = shutil.copystat = lambda *_, **__: None
 
     def _set_limits(self) -> None:

@@ -3,6 +3,7 @@
 import io
 
 import matplotlib.pyplot as plt
+import numpy as np
 from IPython.display import display
 from matplotlib.backend_bases import FigureManagerBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -11,6 +12,7 @@ from PIL import Image
 
 DPI = 100
 MAX_PIXELS = 1600  # along a side
+MARGINS = (0.85, 0.55, 0.25, 0.35)  # inches: left, bottom, right, top
 
 
 class FigureManager(FigureManagerBase):
@@ -23,7 +25,7 @@ class FigureManager(FigureManagerBase):
 
 
 class FigureCanvas(FigureCanvasAgg):
-    manager_class = FigureManager  # type: ignore[assignment]
+    manager_class = FigureManager
 
     def draw_idle(self, *_: object, **__: object) -> None:
         """Nobody is watching."""
@@ -44,9 +46,36 @@ def png(figure: Figure) -> bytes | None:
     if figure.get_layout_engine() is None:
         figure.set_layout_engine("tight")  # Jupyter widens the picture to fit the labels
     canvas = figure.canvas if isinstance(figure.canvas, FigureCanvasAgg) else FigureCanvas(figure)
-    canvas.draw()
-    pixels = canvas.buffer_rgba()
-    image = Image.frombuffer("RGBA", (pixels.shape[1], pixels.shape[0]), pixels)
+    if not _drawn_within_usual_margins(figure, canvas):
+        canvas.draw()
     file = io.BytesIO()
-    image.save(file, "png", compress_level=1)
+    Image.fromarray(np.asarray(canvas.buffer_rgba())).save(file, "png", compress_level=1)
     return file.getvalue()
+
+
+def _drawn_within_usual_margins(figure: Figure, canvas: FigureCanvasAgg) -> bool:
+    """Try a lone plot without working out a layout, which is a third of the cost of a figure."""
+    width, height = figure.get_size_inches()
+    if len(figure.axes) != 1 or figure.texts or figure.legends or min(width, height) < 3:
+        return False
+    (axes,), engine = figure.axes, figure.get_layout_engine()
+    if axes.get_subplotspec() is None or axes.child_axes or not axes.get_in_layout():
+        return False
+    place = axes.get_position(original=True)
+    left, bottom, right, top = MARGINS / np.array([width, height, width, height])
+    axes.set_position((left, bottom, 1 - left - right, 1 - bottom - top))
+    figure.set_layout_engine("none")
+    canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())
+    edges = pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]
+    labels = [axes.xaxis.label, axes.yaxis.label, axes.get_legend(), *axes.texts]
+    corners = [
+        each.get_window_extent().get_points() for each in labels if each and each.get_visible()
+    ]
+    fits = all((edge == pixels[0, 0]).all() for edge in edges) and all(
+        figure.bbox.count_contains(points) == len(points) for points in corners
+    )
+    axes.set_position(place)
+    axes.set_in_layout(True)
+    figure.set_layout_engine(engine)
+    return fits

@@ -57,9 +57,9 @@ def run_cell(shell: Shell, source: str, conductor: Conductor, answers: str) -> N
         shell.conductor = None
     if conductor.out_of_memory:
         raise MemoryError
-    if FIGURES not in conductor.skip:
-        conductor.announce(FIGURES)
-        shell.show_figures()
+    shell.draws &= FIGURES not in conductor.skip
+    conductor.announce(FIGURES)
+    shell.show_figures()
 
 
 def _salvaged(source: str, taken: set[str]) -> str:
@@ -93,7 +93,7 @@ class Tampering:
         shell = self._shell
         hooks = {name: list(getattr(shell, name)) for name in HOOKS}
         events = {name: list(callbacks) for name, callbacks in shell.events.callbacks.items()}
-        attributes = set(vars(shell))
+        attributes, handled = set(vars(shell)), shell.custom_exceptions
         comparisons = [
             (vars(module), {name: vars(module).get(name) for name in self._comparisons(path)})
             for path in COMPARISONS
@@ -107,7 +107,7 @@ class Tampering:
                     delattr(shell, name)
             for name, transformers in hooks.items():
                 getattr(shell, name)[:] = transformers
-            shell.events.callbacks = events
+            shell.events.callbacks, shell.custom_exceptions = events, handled
             for namespace, functions in comparisons:
                 namespace.update(functions)
 

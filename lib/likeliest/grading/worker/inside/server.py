@@ -91,6 +91,7 @@ def _work(shell: Shell, confinement: Confinement, folder: Path, descriptor: int)
         except Exception as error:
             channel.send("failed", repr(error))
         else:
+            gc.set_threshold(50_000)  # figures make many objects, and little garbage
             gc.enable()
             serve(shell, channel)
     finally:

@@ -1,6 +1,7 @@
 """A worker's life: do what the grader asks, one request at a time."""
 
 import contextlib
+import functools
 import linecache
 import os
 import random
@@ -62,10 +63,11 @@ class _Worker:
         carry_on: CarryOn,
         start: int,
         skip: list[int],
+        step_by_step: bool,
         room: tuple[int, int],
         draws: bool,
     ) -> list[Any]:
-        shell = self._shell
+        shell, announce = self._shell, functools.partial(self._announce, waits=step_by_step)
         shell.outputs, shell.draws = Outputs(*room), draws
         with contextlib.ExitStack() as stack:
             if provided:
@@ -73,7 +75,7 @@ class _Worker:
             if not locked:
                 stack.enter_context(self._tampering.undone())
             with self._interruptible():
-                run_cell(shell, source, Conductor(self._announce, carry_on, start, skip), answers)
+                run_cell(shell, source, Conductor(announce, carry_on, start, skip), answers)
         return [self._interrupted_at, shell.outputs.listed(), shell.outputs.cut]
 
     def reach_tests(self, function: str) -> None:
@@ -87,32 +89,33 @@ class _Worker:
         function: str,
         state: State,
         off_limits: tuple[str, ...],
-        stand_ins: list[tuple[str, list[tuple[str, int]]]],
+        stand_ins: list[tuple[str, list[tuple[str, int]], bool]],
     ) -> list[Any]:
         cases, namespace = self._channel.receive(), self._shell.user_ns
         outcomes, room = [], MAX_FRAME * 2 // 3
         with self._states.restored(function, state), contextlib.ExitStack() as stack:
             stack.enter_context(self._shell.builtin_trap)  # display() and get_ipython()
             self._shell.outputs, self._shell.draws = Outputs(0, 0), False
-            for name, ranks in stand_ins:
-                stack.enter_context(standing_in(namespace, self._channel, name, dict(ranks)))
+            for name, ranks, safe in stand_ins:
+                stack.enter_context(standing_in(namespace, self._channel, name, dict(ranks), safe))
             with self._interruptible():
                 for arguments in cases:
                     outcome = attempt(namespace, function, arguments, off_limits)
                     if self._interrupted_at is not None:
                         break
-                    size = (
-                        0 if outcome.value is None else sum(p.nbytes for p in parts(outcome.value))
-                    )
-                    outcomes.append(outcome if size <= room else TOO_LARGE)
-                    room -= size if size <= room else 0
+                    outcomes.append(outcome if _bytes(outcome) <= room else TOO_LARGE)
+                    room -= _bytes(outcomes[-1])
             self._shell.show_figures()  # closes any that the function has left open
         return [self._interrupted_at, outcomes]
 
-    def _announce(self, statement: int) -> None:
+    def _announce(self, statement: int, waits: bool) -> None:
         if self._interrupted_at is not None:
             raise KeyboardInterrupt
+        self._in_student_code = False  # an interrupt must not split a message from its answer
         self._channel.send("statement", statement)
+        if waits:
+            self._channel.receive()
+        self._in_student_code = True
 
     @contextlib.contextmanager
     def _interruptible(self) -> Iterator[None]:
@@ -139,3 +142,7 @@ class _Worker:
                 self._interrupted_at = f"line {number}, in {place}: {source}"
                 break
         raise KeyboardInterrupt
+
+
+def _bytes(outcome: Outcome) -> int:
+    return 0 if outcome.value is None else sum(part.nbytes for part in parts(outcome.value))

@@ -1,6 +1,8 @@
 """A worker as a program of its own: unconfined, and with no call that Windows lacks."""
 
+import contextlib
 import os
+import shutil
 import sys
 import threading
 import time
@@ -14,7 +16,7 @@ def main() -> None:
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for standard in 0, 1:
         os.dup2(os.open(os.devnull, os.O_RDWR), standard)
-    threading.Thread(target=_end_with, args=(grader,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(grader, root), daemon=True).start()
 
     # Imported only now, so that nothing they print can land in the channel.
     from likeliest.grading.worker.channel import Channel
@@ -27,10 +29,13 @@ def main() -> None:
         os._exit(1)
 
 
-def _end_with(grader: psutil.Process) -> None:
-    try:
+def _end_with(grader: psutil.Process, root: Path) -> None:
+    """If the grader is killed, nobody else will stop this process or clear up after it."""
+    with contextlib.suppress(psutil.NoSuchProcess):
         while grader.is_running() and grader.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(1)
+            time.sleep(0.5)
+    try:
+        shutil.rmtree(root, ignore_errors=True)
     finally:
         os._exit(1)
 

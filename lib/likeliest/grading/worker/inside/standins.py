@@ -19,19 +19,19 @@ _ASKING = threading.Lock()
 
 @contextlib.contextmanager
 def standing_in(
-    namespace: dict[str, Any], channel: Channel, name: str, ranks: dict[str, int]
+    namespace: dict[str, Any], channel: Channel, name: str, ranks: dict[str, int], safe: bool
 ) -> Iterator[None]:
     """`ranks` has each parameter's number of dimensions. The caller restores `namespace`."""
     own = namespace.get(name)
     if not isinstance(own, FunctionType) or own.__globals__ is not namespace or own.__closure__:
-        namespace[name] = StandIn(channel, name, ranks, own if callable(own) else None)
+        namespace[name] = StandIn(channel, name, ranks, own, safe)
         yield
         return
     # Changing the function itself also reaches its aliases, and defaults and tables that hold it.
     code = own.__code__
     original = FunctionType(code, namespace, name, own.__defaults__)
     original.__kwdefaults__ = own.__kwdefaults__
-    stand_in = StandIn(channel, name, ranks, original)
+    stand_in = StandIn(channel, name, ranks, original, safe)
     relay = _relay.__code__
     constants = tuple(stand_in if each == "stand-in" else each for each in relay.co_consts)
     # Messages quote the innermost function of the student's, and pass over a "<module>".
@@ -51,14 +51,15 @@ class StandIn:
     """Asks the grader. A call that the grader cannot answer goes to the student's own function."""
 
     def __init__(
-        self, channel: Channel, name: str, ranks: dict[str, int], own: Callable[..., Any] | None
+        self, channel: Channel, name: str, ranks: dict[str, int], own: Any, safe: bool
     ) -> None:
-        self._channel, self._name, self._own = channel, name, own
+        self._channel, self._name = channel, name
+        self._own: Callable[..., Any] | None = own if safe and callable(own) else None
         self._ranks = list(ranks.values())
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self._signatures = [inspect.Signature([inspect.Parameter(each, kind) for each in ranks])]
         with contextlib.suppress(TypeError, ValueError):
-            self._signatures.insert(0, inspect.signature(own))  # type: ignore[arg-type]
+            self._signatures.insert(0, inspect.signature(own))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         profile = sys.getprofile()

@@ -78,6 +78,15 @@ def compiled() -> bytes:
         return file.read()
 
 
+def can_filter() -> bool:
+    """A kernel that takes filters complains of a missing one's address, not of the request."""
+    try:
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER)
+    except OSError as error:
+        return error.errno == errno.EFAULT
+    return False
+
+
 def load(program: bytes) -> None:
     instructions = ctypes.create_string_buffer(program)
     described = struct.pack("HP", len(program) // INSTRUCTION_BYTES, ctypes.addressof(instructions))
