@@ -37,6 +37,7 @@ sphinx:
     html_show_copyright: false
     html_copy_source: false
     myst_heading_anchors: 3
+    myst_ref_domains: [std, math, prf]  # so a label may share its name with a documented method
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     autodoc_member_order: bysource

@@ -1,11 +1,11 @@
 """One build of the book for all the tests that read it. `--pages A,B` narrows it."""
 
 import pytest
-from tests.site.helpers import COURSE, serving
 
 from likeliest.site.build import build
 from likeliest.site.preview import find_pages
 from likeliest.site.settings import contents
+from tests.site.helpers import COURSE, serving
 
 
 def chosen_pages(config):

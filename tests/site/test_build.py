@@ -8,12 +8,12 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from tests.site.helpers import SAMPLE, small_course, soup, write
 
 import likeliest
 from likeliest.errors import CourseError
 from likeliest.site.build import build
 from likeliest.site.serve import server
+from tests.site.helpers import SAMPLE, small_course, soup, write
 
 HEADER = SAMPLE.read_text(encoding="utf-8").split("\n# ")[0]
 

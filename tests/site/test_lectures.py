@@ -5,6 +5,7 @@ import re
 import jupytext
 import nbformat
 import pytest
+
 from tests.site.helpers import COURSE, UNRENDERED, overflowing_slides, soup, visit
 
 

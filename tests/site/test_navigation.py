@@ -1,6 +1,7 @@
 """Finding one's way: the front door, search and the phone menu."""
 
 from playwright.sync_api import expect
+
 from tests.site.helpers import visit
 
 expect.set_options(timeout=30_000)

@@ -6,6 +6,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+
 from tests.site.helpers import UNRENDERED, soup, visit
 
 PHONE = {"width": 375, "height": 700}

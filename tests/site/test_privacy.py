@@ -7,10 +7,10 @@ import re
 import zipfile
 
 import pytest
-from tests.site.helpers import COURSE, small_course, soup, write
 
 from likeliest.errors import CourseError
 from likeliest.site.build import build
+from tests.site.helpers import COURSE, small_course, soup, write
 
 SECRET = "the answer is forty-two"
 

@@ -3,6 +3,7 @@ import subprocess
 import sysconfig
 
 import yaml
+
 from tests.site.helpers import COURSE
 
 WORKFLOW = COURSE.root / "book/_publish/pages.yml"

@@ -5,6 +5,8 @@ import re
 import nbformat
 import pytest
 from pypdf import PdfReader
+
+from likeliest.site.build import book
 from tests.site.helpers import (
     SAMPLE,
     UNRENDERED,
@@ -14,8 +16,6 @@ from tests.site.helpers import (
     visit,
     write,
 )
-
-from likeliest.site.build import book
 
 pytestmark = pytest.mark.xdist_group("sample")
 

@@ -39,6 +39,4 @@ class Assignment(SphinxDirective):
         link = addnodes.download_reference(
             "", "", nodes.Text(f"Download {name}.zip"), reftarget=f"/{target}", refexplicit=True
         )
-        names = ", ".join(file.name for file in files)
-        listing = nodes.inline(text=f" It unpacks to one folder, which holds {names}.")
-        return [nodes.paragraph("", "", link, listing, classes=["assignment-download"])]
+        return [nodes.paragraph("", "", link, classes=["assignment-download"])]

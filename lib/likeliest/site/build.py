@@ -1,5 +1,6 @@
 """`likeliest book`: the site, from the course's sources."""
 
+import gc
 import io
 import os
 import re
@@ -90,6 +91,8 @@ def outline(pages: Sequence[str]) -> str:
 def run_sphinx(config: dict[str, Any], folder: Path) -> list[str]:
     """Run Sphinx, and return the lines of its warnings."""
     source, log = folder / "source", io.StringIO()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # Sphinx keeps most of what it makes, so collecting often is waste
     try:
         with patch_docutils(None), docutils_namespace():
             Sphinx(
@@ -97,6 +100,8 @@ def run_sphinx(config: dict[str, Any], folder: Path) -> list[str]:
             ).build()
     except SphinxError as error:
         log.write(str(error.__cause__ if isinstance(error.__cause__, CourseError) else error))
+    finally:
+        gc.set_threshold(*thresholds)
     text = strip_escape_sequences(log.getvalue()).replace(f"{source}{os.sep}", "")
     text = re.sub(r"( \[[\w.]+\])\1", r"\1", text)  # MyST names each kind of warning twice
     return re.sub(r"\.ipynb(?=:)", ".md", text).splitlines()

@@ -13,7 +13,7 @@ from likeliest.site.marks import read_marks
 from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
 from likeliest.site.privacy import refuse_outside_files
-from likeliest.site.references import pages_with_stale_references
+from likeliest.site.references import note_references, pages_with_stale_references
 from likeliest.site.settings import contents
 from likeliest.site.stage import stage
 
@@ -43,6 +43,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("builder-inited", assets.add_assets)
     app.connect("doctree-read", read_marks, priority=100)
     app.connect("doctree-read", number_cells)
+    app.connect("doctree-read", note_references)
     app.connect("env-updated", refuse_outside_files)
     app.connect("env-get-updated", pages_with_stale_references, priority=900)
     app.connect("html-page-context", finish_page)

@@ -18,7 +18,7 @@ from pypdf import PdfReader
 from likeliest.errors import CourseError
 from likeliest.site.assets import MATHJAX, STATIC, render
 
-NOT_PRINTED = ".headerlink, .page-links, .practice, .cell > details, .toctree-wrapper, script"
+NOT_PRINTED = ".headerlink, .page-links, .practice, .cell > details, .assignment-download, script"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
