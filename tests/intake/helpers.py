@@ -121,7 +121,7 @@ class Work:
         self.named = {label(each): each for each in self.cells}
         self.stubs = {name: each["source"] for name, each in self.named.items()}
         for name, each in self.named.items():
-            each["source"] = answers.get(name, each["source"].replace(HIDDEN, ""))
+            each["source"] = answers.get(name, "".join(each["source"]).replace(HIDDEN, ""))
 
     def place(self, name):
         return next(n for n, each in enumerate(self.cells) if each is self.named[name])

@@ -45,6 +45,7 @@ EDITS = {
     "stub copy before the answer": lambda w: w.unanswer("mean").duplicate("mean", MEAN),
     "stub copy below the tests": lambda w: w.duplicate("mean", function_stub(MEAN), "mean-long"),
     "wrong attempt, then right": lambda w: w.write("mean", WRONG_MEAN).duplicate("mean", MEAN),
+    "stub in a new cell": lambda w: w.add("mean", function_stub(MEAN)),
     "broken copy": lambda w: w.duplicate("mean", "def mean(x:\n    return 1"),
     "test deleted": lambda w: w.delete("mean-typical"),
     "every test deleted": lambda w: w.delete("mean-typical", "mean-long", "spread-typical"),
@@ -234,6 +235,12 @@ def test_a_later_question_may_ask_for_the_same_function_again(tmp_path):
     template = notebook(cells, "g")
     result, repairs = take(tmp_path, Work(template, {"second": MEAN}), template)
     assert (passed(result), repairs) == ({"second-test"}, ())
+
+
+@pytest.mark.parametrize("wrapper", ["%%script false\n{}", '"""\n{}\n"""'])
+def test_an_attempt_that_the_student_switched_off_stays_off(tmp_path, wrapper):
+    result, repairs = take(tmp_path, Work().add("mean", wrapper.format(WRONG_MEAN)))
+    assert (source_of(result, "mean"), repairs) == (MEAN, ())
 
 
 def test_a_deliberate_raise_is_left_alone(tmp_path):

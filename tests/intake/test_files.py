@@ -322,6 +322,7 @@ def test_stored_output_does_not_count_and_is_never_parsed(tmp_path, indent):
         ({"other_bytes": 100_000}, "The rest of the submission"),
         ({"notebook_bytes": 1000}, "Without its outputs"),
         ({"source_bytes": 100}, "The code in"),
+        ({"lines": 5}, "more than 5 lines"),
         ({"cells": 5}, "more than 5 cells"),
         ({"files": 1}, "more than 1 files"),
     ],

@@ -89,6 +89,7 @@ def _sort_by_owner(
     with_work = {piece.owner for piece in pieces if str(piece.path) != RECEIPT}
     owned: dict[str, list[Piece]] = {}
     for piece in pieces:
+        # Without its prefix a name may begin with `/` or `..`. The second counts as litter.
         if (
             piece.path.is_absolute()
             or any(map(is_litter, piece.path.parts))

@@ -48,6 +48,8 @@ def line_set(source: str) -> set[str]:
     return set(map(squeezed, source.split("\n"))) - {""}
 
 
-def added_lines(source: str, original: str) -> list[str]:
-    known = line_set(original) | {""}
-    return [line for line in source.split("\n") if squeezed(line) not in known]
+def added_text(source: str, original: str) -> str:
+    """The lines that `original` does not have, with the blank lines between them."""
+    known = line_set(original)
+    kept = (line.rstrip() for line in source.split("\n") if squeezed(line) not in known)
+    return "\n".join(kept).strip("\n")

@@ -9,7 +9,7 @@ from likeliest.errors import Held
 from likeliest.grading.intake.cells import Document, Notebook
 from likeliest.grading.intake.files import Entry
 from likeliest.grading.intake.likeness import declared_assignment, likeness, share_of_functions
-from likeliest.grading.intake.limits import IntakeLimits, require_count
+from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
 from likeliest.grading.intake.notebooks import parse_notebook
 from likeliest.grading.intake.rebuilding import Rebuilt, rebuild
 from likeliest.grading.intake.scripts import parse_script, script_text
@@ -87,7 +87,12 @@ def _read_all(
     notebooks = [each for each in entries if _is_notebook(each, limits)]
     require_count("The submission", len(notebooks), limits.notebooks, "notebooks")
     scripts = [each for each in entries if SCRIPT.search(each.path.name)]
-    require_count("The submission", len(scripts), 4 * limits.notebooks, "Python files")
+    size = sum(each.size for each in scripts)
+    if notebooks and (size > limits.source_bytes or len(scripts) > limits.notebooks):
+        scripts = []  # So much Python beside a notebook is a library, not an export.
+    elif scripts:
+        require_size("The Python code", size, limits.source_bytes)
+        require_count("The submission", len(scripts), limits.notebooks, "Python files")
     candidates, faults, strangers = [], {}, []
     for entry in notebooks + scripts:
         name = str(entry.path)

@@ -54,17 +54,17 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=64)
 def statements(source: str) -> tuple[Statement, ...]:
     """The cell's statements. One that cannot be parsed does not hide the others."""
     lines = source.split("\n")
     if tree := parse(source):
-        return tuple(_statement(node, lines, 0) for node in tree.body)
+        return tuple(_split(tree, lines, 0))
     found: list[Statement] = []
     for span in _unindented_spans(lines):
         text = "\n".join(lines[span.start : span.stop])
         if tree := parse(text):
-            found += [_statement(node, lines, span.start) for node in tree.body]
+            found += _split(tree, lines, span.start)
         else:
             names = frozenset(DEFINITION.findall(text))
             found.append(Statement(span, text.rstrip(), None, names, frozenset()))
@@ -80,19 +80,31 @@ def _unindented_spans(lines: list[str]) -> list[range]:
     return [range(*pair) for pair in zip(starts, [*starts[1:], len(lines)], strict=True)]
 
 
-def _statement(node: ast.stmt, lines: list[str], offset: int) -> Statement:
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
-    span = range(offset + first - 1, offset + (node.end_lineno or first))
-    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+def _split(tree: ast.Module, lines: list[str], offset: int) -> list[Statement]:
+    """Statements that share a line count as one, because repairs work on whole lines."""
+    groups: list[list[ast.stmt]] = []
+    for node in tree.body:
+        if groups and groups[-1][-1].end_lineno == node.lineno:
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+    return [_statement(group, lines, offset) for group in groups]
+
+
+def _statement(nodes: list[ast.stmt], lines: list[str], offset: int) -> Statement:
+    first = min(each.lineno for each in [nodes[0], *getattr(nodes[0], "decorator_list", [])])
+    span = range(offset + first - 1, offset + (nodes[-1].end_lineno or first))
+    parts = [part for node in nodes for part in ast.walk(node)]
+    names = [each for each in parts if isinstance(each, ast.Name)]
     local = {each.id for each in names if isinstance(each.ctx, ast.Store)}
-    local |= {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+    local |= {each.arg for each in parts if isinstance(each, ast.arg)}
     uses = frozenset(each.id for each in names) - local - BUILTINS
     text = "\n".join(lines[span.start : span.stop])
-    return Statement(span, text, node, frozenset(_bound(node)), uses)
+    return Statement(span, text, nodes[0], frozenset(_bound(nodes)), uses)
 
 
-def _bound(statement: ast.stmt) -> Iterator[str]:
-    pending: list[ast.AST] = [statement]
+def _bound(nodes: list[ast.stmt]) -> Iterator[str]:
+    pending: list[ast.AST] = [*nodes]
     while pending:
         node = pending.pop()
         if isinstance(node, SCOPES):
@@ -105,10 +117,12 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
             pending += ast.iter_child_nodes(node)
 
 
+@lru_cache(maxsize=4096)
 def binds(source: str) -> frozenset[str]:
     return frozenset(name for each in statements(source) for name in each.binds)
 
 
+@lru_cache(maxsize=4096)
 def uses(source: str) -> frozenset[str]:
     """The names that the cell needs from other cells."""
     return frozenset(name for each in statements(source) for name in each.uses) - binds(source)

@@ -18,6 +18,7 @@ from likeliest.grading.intake.limits import IntakeLimits, require_count, require
 TIMESTAMP = "timestamp.txt"
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "venv", "site-packages"}
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+MAX_MEMBERS = 100_000  # with litter, which the limit on files leaves out
 ENCRYPTED, UTF8_NAMES = 0x1, 0x800
 
 
@@ -151,7 +152,10 @@ def _unzipped(entry: Entry, limits: IntakeLimits) -> list[Entry]:
     """An archive's files if it holds code. An archive of data is left for the notebook to open."""
     if entry.refusal:
         return [entry]
-    archive = open_zip(io.BytesIO(entry.read()), str(entry.path))
+    data = entry.read()
+    # Counted by their signature, because listing millions of members would take gigabytes.
+    require_count(f"'{entry.path}'", data.count(b"PK\x01\x02"), MAX_MEMBERS, "members")
+    archive = open_zip(io.BytesIO(data), str(entry.path))
     members = _within(zip_entries(archive, limits.depth), limits)
     if not any({".ipynb", ".py"} & set(each.path.suffixes) for each in members):
         return [entry]

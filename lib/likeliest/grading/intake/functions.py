@@ -6,10 +6,13 @@ from enum import IntEnum
 
 from likeliest.errors import Held
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, added_lines, squeezed, tidy
+from likeliest.grading.intake.cells import Cell, added_text, squeezed, tidy
 from likeliest.grading.intake.matching import gap
 from likeliest.grading.intake.mending import as_code, without_stub_raise
 from likeliest.grading.intake.template import Slot, Template
+
+# Most cell magics save or show their cell, and define nothing.
+NOT_RUN = re.compile(r"\s*%%(?!time\b|capture\b|prun\b)")
 
 
 class Progress(IntEnum):
@@ -43,7 +46,7 @@ def settle_code(cells: list[Cell], slot: Slot, template: Template) -> Iterator[s
 def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
     """The cells outside the slot that may hold its answer."""
     if not slot.functions:
-        if any(c.slot == slot.index and added_lines(c.source, slot.released) for c in cells):
+        if any(c.slot == slot.index and added_text(c.source, slot.released) for c in cells):
             return set()
         return {c for c in gap(cells, slot.index) if c.kind == "code" and code.statements(c.source)}
     names = "|".join(sorted(slot.functions))
@@ -63,6 +66,7 @@ def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
         if cell.slot != slot.index
         and any(name in cell.source for name in slot.functions)
         and defines.search(cell.source)
+        and not NOT_RUN.match(cell.source)
         and is_the_students(cell)
         and slot.functions & code.binds(_code(cell, slot))
     }
@@ -118,6 +122,8 @@ def _select(
         yield f"The answer cell `{slot.grade_id}` was there more than once. One copy was marked."
     elif chosen.slot != slot.index:
         yield f"The answer to `{slot.grade_id}` was in another cell, and was put in its place."
+    elif any(cell.is_own_code and progress[cell] < furthest for cell in attempts):
+        yield f"An unfinished second answer to `{slot.grade_id}` was set aside."
 
     for cell in attempts:
         if cell is not chosen and cell.slot in (None, slot.index):
@@ -155,7 +161,7 @@ def _require_agreement(chosen: Cell, best: list[Cell], test: Cell | None, slot: 
 def _set_aside(cell: Cell, slot: Slot, cells: list[Cell], silence: bool) -> None:
     """Make an attempt one of the student's own cells, or drop it if it is only the stub."""
     cell.slot = None
-    untouched = not added_lines(cell.source, slot.released)
+    untouched = not added_text(cell.source, slot.released)
     if cell.kind == "code" and silence:
         found = code.statements(cell.source)
         stale = [each for each in found if each.binds & slot.functions or each.is_placeholder]

@@ -17,6 +17,8 @@ class IntakeLimits:
     """The code in one notebook or script."""
     other_bytes: int = 100 * MB
     """The files that are put beside the notebook when it runs."""
+    lines: int = 20_000
+    """The lines in one notebook or script."""
     cells: int = 2000
     files: int = 2000
     notebooks: int = 50

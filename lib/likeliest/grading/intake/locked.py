@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, added_lines, line_set, squeezed, tidy
+from likeliest.grading.intake.cells import Cell, added_text, line_set, squeezed, tidy
 from likeliest.grading.intake.template import Slot, Template
 
-RELEASE = re.compile(r"load_checks\(.*release=")
+RELEASE = re.compile(r"check = load_checks\([^()\n]*release=[^()\n]*\)")
 
 
 def restore_locked(cells: list[Cell], template: Template) -> Iterator[str]:
@@ -61,18 +61,18 @@ def _edit_report(cell: Cell, slot: Slot, own: list[Cell]) -> str:
 
 
 def _is_other_release(cell: Cell, slot: Slot) -> bool:
-    changed = added_lines(cell.source, slot.released)
-    return bool(changed and RELEASE.search(slot.released)) and all(map(RELEASE.search, changed))
+    changed = added_text(cell.source, slot.released)
+    return bool(RELEASE.search(slot.released) and RELEASE.fullmatch(changed))
 
 
 def _addition(cell: Cell, slot: Slot, template: Template) -> list[Cell]:
-    added = added_lines(cell.source, slot.released)
+    added = added_text(cell.source, slot.released)
     if not added or _is_other_release(cell, slot):
         return []
     if slot.kind != "code":
         if cell.kind == "code" and code.DEFINITION.search(cell.source):
             return [Cell("code", cell.source, run=cell.run)]
-        return [Cell("markdown", "\n".join(added), attachments=cell.attachments)]
+        return [Cell("markdown", added, attachments=cell.attachments)]
     running = set(code.lines_of(_worth_running(cell.source, slot, template)))
     known = line_set(slot.released) | {""}
     lines = code.comment_out(cell.source, set(range(cell.source.count("\n") + 1)) - running)

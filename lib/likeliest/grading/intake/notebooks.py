@@ -34,6 +34,9 @@ def parse_notebook(data: bytes, name: str, limits: IntakeLimits) -> Document:
     cells = [_cell(each, f"Cell {number} of '{name}'") for number, each in enumerate(stored, 1)]
     code_size = sum(len(cell.source) for cell in cells if cell.kind == "code")
     require_size(f"The code in '{name}'", code_size, limits.source_bytes)
+    require_count(
+        f"'{name}'", sum(each.source.count("\n") for each in cells), limits.lines, "lines"
+    )
 
     repairs = []
     if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import count
 
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import Cell, tidy
+from likeliest.grading.intake.limits import require_count
 from likeliest.grading.intake.template import Template
+
+MAX_MOVES = 100
 
 
 def arrange(cells: list[Cell], template: Template) -> Iterator[str]:
@@ -36,8 +40,10 @@ def arrange(cells: list[Cell], template: Template) -> Iterator[str]:
 
 def raise_definitions(cells: list[Cell], template: Template) -> Iterator[str]:
     """Move up the student's own cells that define what an earlier test needs."""
+    moves = count(1)
     for test in [c for c in cells if c.slot is not None and template.slots[c.slot].is_test]:
         while move := _next_move(cells, test, template):
+            require_count("The notebook", next(moves), MAX_MOVES, "definitions out of order")
             name, moved, user = move
             for cell in moved:
                 cells.remove(cell)

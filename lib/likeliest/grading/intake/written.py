@@ -6,7 +6,7 @@ only when the notebook has nothing else that could be the answer.
 
 from collections.abc import Iterator
 
-from likeliest.grading.intake.cells import Cell, added_lines, tidy
+from likeliest.grading.intake.cells import Cell, added_text, tidy
 from likeliest.grading.intake.matching import gap
 from likeliest.grading.intake.template import Slot, Template
 
@@ -16,7 +16,7 @@ POINTER = "Left unanswered here, but the answer may be in another cell of this n
 def settle_written(cells: list[Cell], slot: Slot, template: Template) -> Iterator[str]:
     """Leave at most one cell in a written answer's slot, with all that was written for it."""
     copies = [cell for cell in cells if cell.slot == slot.index]
-    parts = [cell for cell in copies if added_lines(cell.source, slot.released)]
+    parts = [cell for cell in copies if added_text(cell.source, slot.released)]
     if len(copies) > 1:
         yield f"The answer cell `{slot.grade_id}` was there more than once. The copies were joined."
     if not parts:
@@ -50,10 +50,8 @@ def _is_prose(cell: Cell) -> bool:
 def _typed_into_question(cells: list[Cell], slot: Slot, template: Template) -> list[Cell]:
     for place, cell in enumerate(cells):
         if cell.slot == slot.index - 1 and _is_edited_text(cell, template):
-            added = added_lines(cell.source, template.slots[slot.index - 1].released)
-            cells.insert(
-                place + 1, Cell("markdown", "\n".join(added), attachments=cell.attachments)
-            )
+            added = added_text(cell.source, template.slots[slot.index - 1].released)
+            cells.insert(place + 1, Cell("markdown", added, attachments=cell.attachments))
             return [cells[place + 1]]
     return []
 
@@ -63,7 +61,7 @@ def _is_edited_text(cell: Cell, template: Template) -> bool:
         return False
     slot = template.slots[cell.slot]
     is_free_text = slot.kind != "code" and not (slot.is_answer or slot.is_locked)
-    return is_free_text and bool(added_lines(cell.source, slot.released))
+    return is_free_text and bool(added_text(cell.source, slot.released))
 
 
 def point_to_stray_answers(cells: list[Cell], template: Template) -> Iterator[str]:

@@ -35,23 +35,22 @@ class Registrar:
             return self._moodle(participant_key(assignment), names, sheet)
         found = {}
         for owner, name in sorted(names.items()):
-            student = self._by_key.get((system, owner))
-            if student is None and system == "brightspace":
-                student = self._new(safe_id(name.casefold()), owner)
-            elif student is None:
-                wanted = name if system == "plain" else owner
-                student = self._namesake_of_id(wanted, system) or self._new(safe_id(wanted))
-            if system == "plain" and student in self.roster.students:
-                name = ""  # A file's name is no better than the one that is known.
-            found[owner] = self._record(
-                student,
-                sheet[owner].name if owner in sheet else name,
-                {system: owner},
-                keep_name=system == "canvas" and owner not in sheet,
-            )
+            student = self._by_key.get((system, owner)) or self._first_seen(system, owner, name)
+            known = self.roster.students.get(student, Student()).name
+            if owner in sheet:
+                name = sheet[owner].name
+            elif known and system in ("canvas", "plain"):
+                name = known  # Their files give only a rough form of it.
+            found[owner] = self._record(student, name, {system: owner})
         return found
 
-    def _namesake_of_id(self, wanted: str, system: str) -> str | None:
+    def _first_seen(self, system: str, owner: str, name: str) -> str:
+        if system == "brightspace":  # Its number appears nowhere that an instructor looks.
+            return self._new(safe_id(name.casefold()), owner)
+        wanted = name if system == "plain" else owner
+        return self._holder_of(wanted, system) or self._new(safe_id(wanted))
+
+    def _holder_of(self, wanted: str, system: str) -> str | None:
         """The student who already has this id, unless this system knows them as someone else."""
         student = self._ids.get(wanted.casefold())
         known = self.roster.students.get(student or "", Student())
@@ -105,11 +104,9 @@ class Registrar:
         options = chain(first, (f"{longer}-{number}" for number in count(2)))
         return next(each for each in options if each.casefold() not in self._ids)
 
-    def _record(
-        self, student: str, name: str, keys: dict[str, str], keep_name: bool = False
-    ) -> str:
+    def _record(self, student: str, name: str, keys: dict[str, str]) -> str:
         known = self.roster.students.setdefault(student, Student())
-        known.name = (known.name or name) if keep_name else (name or known.name)
+        known.name = name or known.name
         known.keys |= keys
         self._ids[student.casefold()] = student
         return student

@@ -80,7 +80,6 @@ class Finder:
 
 def place(finder: Finder, students: Iterable[str]) -> Placing:
     options = {student: finder.candidates(student) for student in students}
-    # The instructor's word on one of two namesakes is not taken as a word on the other.
     claims = Counter(found[0].row for found in options.values() if len(found) == 1)
     placing = Placing()
     for student, found in options.items():

@@ -71,7 +71,9 @@ class Shelf:
             return "new"
         if self.folder.is_symlink() or not self.folder.is_dir():
             return "replaced"
-        if old and old.system == new.system and old.order and new.order:
+        if old and (old.digest, old.order) == (new.digest, new.order):
+            is_older = False
+        elif old and old.system == new.system and old.order and new.order:
             is_older = new.order < old.order
         elif time and (stamp := self.folder / TIMESTAMP).is_file():
             is_older = time < (read_timestamp(stamp.read_bytes()) or time)
