@@ -41,6 +41,7 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     autodoc_member_order: bysource
+    autodoc_typehints: none
     numfig_format: {figure: "Figure\_%s", table: "Table\_%s"}  # \_ is a no-break space
     math_eqref_format: "({number})"
     nb_code_prompt_show: Show the code
