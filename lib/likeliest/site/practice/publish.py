@@ -1,0 +1,104 @@
+"""Gives the site what its practice boxes need, or leaves them out if that cannot be had."""
+
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+import likeliest
+from likeliest.checks import key_filename
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import fingerprint, write_if_changed
+from likeliest.site.practice import runtime
+from likeliest.site.practice.box import ASSIGNMENTS
+
+HERE = Path(__file__).parent
+PAGE_SCRIPTS = ("editor.js", "report.js", "python.js", "box.js")
+LIBRARY = ("__init__.py", "errors.py", "checks/*.py", "models/*.py")
+RUNTIME = runtime.PYODIDE.file.removesuffix(".tgz")
+
+
+def site_folder(app: Sphinx) -> Path:
+    """It exists only if the site has boxes."""
+    return Path(app.outdir, "_static", "practice")
+
+
+def publish(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Returns the pages to write again, because their boxes have come or gone."""
+    pages = {page: data[ASSIGNMENTS] for page, data in env.metadata.items() if ASSIGNMENTS in data}
+    folder = site_folder(app)
+    had_boxes = folder.is_dir()
+    if pages and app.builder.format == "html" and install_runtime(folder):
+        course = Course(Path(app.config.likeliest_course))
+        write_files(folder, course, {name for names in pages.values() for name in names})
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+    return list(pages) if folder.is_dir() != had_boxes else []
+
+
+def install_runtime(folder: Path) -> bool:
+    try:
+        runtime.install(folder / RUNTIME)
+    except (CourseError, OSError) as error:
+        print(f"The practice boxes were left out: {error}.")  # a warning would fail the build
+        return False
+    return True
+
+
+def write_files(folder: Path, course: Course, assignments: set[str]) -> None:
+    files = {
+        "worker.js": (HERE / "web/worker.js").read_bytes(),
+        "checks.zip": python_sources(),
+        **{
+            key_filename(name): (course.exercises / name / key_filename(name)).read_bytes()
+            for name in sorted(assignments)
+        },
+    }
+    downloads = [path for path in (folder / RUNTIME).iterdir() if path.suffix != ".js"]
+    manifest = {
+        "runtime": RUNTIME,
+        "numpy": runtime.NUMPY.file,
+        "bytes": sum(path.stat().st_size for path in downloads),
+        "version": fingerprint(files.values())[:8],  # keeps a browser from mixing two builds
+    }
+    # One classic script, since a page opened as a file cannot load a module, even to say so.
+    scripts = [(HERE / "web" / name).read_text(encoding="utf-8") for name in PAGE_SCRIPTS]
+    script = ['"use strict";', "{", f"const MANIFEST = {json.dumps(manifest)};", *scripts, "}\n"]
+    files["practice.js"] = "\n".join(script).encode()
+    files["practice.css"] = (HERE / "web/practice.css").read_bytes()
+    for name, content in files.items():
+        write_if_changed(folder / name, content)
+
+
+def python_sources() -> bytes:
+    """`answer` and the checks, with the models so that calling one is refused as in a notebook."""
+    package = Path(likeliest.__file__).parent
+    sources = {"answer.py": HERE / "answer.py"}
+    for pattern in LIBRARY:
+        sources |= {f.relative_to(package.parent).as_posix(): f for f in package.glob(pattern)}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, file in sorted(sources.items()):
+            archive.writestr(zipfile.ZipInfo(name), file.read_bytes(), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def drop_boxes_without_runtime(app: Sphinx, tree: nodes.document, page: str) -> None:
+    if not site_folder(app).is_dir():
+        for box in [
+            node for node in tree.findall(nodes.container) if "practice" in node["classes"]
+        ]:
+            box.parent.remove(box)
+
+
+def equip_page(app: Sphinx, page: str, *_: Any) -> None:
+    if ASSIGNMENTS in app.env.metadata.get(page, {}) and site_folder(app).is_dir():
+        app.add_js_file("practice/practice.js", loading_method="defer")
+        app.add_css_file("practice/practice.css")
