@@ -156,7 +156,7 @@ def test_a_syntax_error_leaves_the_imports_and_helpers_of_its_cell(examiner):
     uses = "def lengths(X, o):\n    return np.array([math.pow(add(v**2), ROOT) for v in X - o])"
     verdicts = examiner.examine(assignment(centre=broken, lengths=uses)).verdicts
     assert marks(verdicts) == FULL | {"centre": 0}
-    assert verdict(verdicts, "centre-typical").line == "line 5: def centre(X)"
+    assert verdict(verdicts, "centre-typical").line == "line 5, in the cell: def centre(X)"
 
 
 def test_a_changed_input_costs_one_criterion_once(examiner):
@@ -227,6 +227,14 @@ def test_a_helper_that_hangs_is_not_asked_about_one_row(examiner):
     assert marks(examiner.examine(notebook).verdicts) == FULL | {"lengths": 0}
 
 
+def test_a_call_that_only_the_students_helper_takes_keeps_its_marks(examiner):
+    helper = "def lengths(X, o, p=1):\n    while len(X) == 1 == p: pass\n"
+    helper += "    return np.linalg.norm(X - o, axis=1) ** p"
+    source = "def spread(X):\n    return np.sqrt(lengths(X, centre(X), p=2)).mean()"
+    verdicts = examiner.examine(assignment(lengths=helper, spread=source)).verdicts
+    assert marks(verdicts) == FULL | {"lengths": 3}
+
+
 def test_making_up_for_a_wrong_helper_keeps_its_marks(examiner):
     source = "def spread(X):\n    return np.sqrt(lengths(X, centre(X))).mean()"
     verdicts = examiner.examine(assignment(lengths=SQUARED, spread=source)).verdicts
@@ -250,6 +258,12 @@ def test_bad_arguments_to_a_stand_in_raise_in_the_students_code(examiner, argume
     told = verdict(verdicts, "spread-typical")
     assert marks(verdicts) == {"centre": 0, "lengths": 4, "spread": 0}
     assert (told.kind, told.line[:18]) == ("raised", "line 2, in spread:")
+
+
+def test_a_reference_that_refuses_is_noted(examiner):
+    notebook = assignment(centre=SUM, spread="def spread(X):\n    return centre(None)")
+    (note,) = examiner.examine(notebook).notes
+    assert note.startswith("`spread` gave `centre` arguments that the rubric's reference does not")
 
 
 def test_endless_calls_to_a_stand_in_are_stopped(examiner):

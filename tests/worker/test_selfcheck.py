@@ -68,6 +68,7 @@ def test_bad_cells_are_survived(tmp_path):
         centre="def centre(X):\n    while True: pass",
         lengths=f"import os; os._exit(0)\ninput()\n{ANSWERS['lengths']}",
     )
+    notebook["cells"][0]["source"] = "from google.colab import drive\nimport numpy as np"
     verdicts = verdicts_of(saved(tmp_path, notebook), replace(SHORT, story_seconds=2))
     assert marks(verdicts) == FULL | {"centre": 0, "spread": 0}
     assert verdict(verdicts, "centre-typical").kind == "stopped"

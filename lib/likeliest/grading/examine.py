@@ -15,7 +15,7 @@ from likeliest.grading.worker.launch import ForkServer, Launcher, Spawner
 from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.marking import Marker
 from likeliest.grading.worker.references import Reference, references
-from likeliest.grading.worker.scoring import with_outputs
+from likeliest.grading.worker.scoring import with_outputs, with_verdicts
 from likeliest.grading.worker.scratch import Files, Scratch, remove
 from likeliest.grading.worker.session import Bench, Interference, Session
 from likeliest.grading.worker.watched import Budget
@@ -155,40 +155,37 @@ class Examiner:
             scratch = Scratch(self._root, files)
             stack.callback(remove, scratch.path)
             budget = Budget(self._limits.submission_seconds)
-            bench = Bench(self._launcher, self._limits, scratch, budget, True, blames_signals)
+            bench = Bench(
+                self._launcher, self._limits, scratch, budget, blames_signals=blames_signals
+            )
             marked = self._rubric_notebook(notebooks)
-            key = self._marking.public_key if self._marking else None
-            sessions, marker = {}, None
-            for name in sorted(notebooks):
-                steps = plan(notebooks[name], key if name == marked else None)
-                sessions[name] = session = Session(bench, steps)
-                stack.callback(session.close)
-                if key and name == marked:
-                    marker = Marker(session, key, self._limits, self._references)
+            examined, marker = {}, None
+            for name, notebook in sorted(notebooks.items()):
+                key = self._marking.public_key if self._marking and name == marked else None
+                session = stack.enter_context(
+                    contextlib.closing(Session(bench, plan(notebook, key)))
+                )
+                if key:
+                    marker = Marker(session, key, self._references)
                     marker.run_notebook()
                 else:
-                    for position in range(len(steps)):
+                    for position in range(len(session.steps)):
                         session.run(position)
                     session.close()
-            verdicts = marker.final(self._secret) if marker else ()
+                notes = (*_notes(notebook, session), *(marker.notes if key and marker else ()))
+                examined[name] = Examined(with_outputs(notebook, session.shown), (), notes)
+            # Secret inputs may enter the folder only now that all that is shown has been gathered.
+            if marker and self._marking:
+                verdicts, first = marker.final(self._secret), examined[marked]
+                notebook = with_verdicts(first.notebook, self._marking.public_key, verdicts)
+                examined[marked] = Examined(notebook, verdicts, first.notes)
             if scratch.disk_is_full():
                 raise Held(f"The disk that holds {self._root.parent} is full. Make room on it.")
-        return {
-            name: Examined(
-                with_outputs(
-                    notebooks[name], session.shown, key if name == marked else None, verdicts
-                ),
-                verdicts if name == marked else (),
-                _notes(notebooks[name], session),
-            )
-            for name, session in sessions.items()
-        }
+        return examined
 
-    def _rubric_notebook(self, notebooks: Mapping[str, Notebook]) -> str | None:
-        """The name of the notebook that holds the rubric's functions."""
-        if not self._marking:
-            return None
-        functions = {function.name for function in self._marking.public_key.functions}
+    def _rubric_notebook(self, notebooks: Mapping[str, Notebook]) -> str:
+        """The name of the notebook that holds the rubric's functions, if there is a rubric."""
+        functions = {each.name for each in self._marking.rubric.functions} if self._marking else ()
         return max(
             notebooks,
             key=lambda name: sum(

@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from likeliest.checks import Key, Verdict, key_filename, read_key
 from likeliest.checks.keyfile import SUFFIX
 from likeliest.checks.notebook import report
 from likeliest.errors import CourseError
-from likeliest.grading.worker.cells import Notebook, plan, source_of
+from likeliest.grading.worker.cells import Cell, Notebook, plan, source_of
 from likeliest.grading.worker.launch import Spawner
 from likeliest.grading.worker.limits import MAX_FILES, MB, Limits
 from likeliest.grading.worker.marking import Marker
@@ -48,13 +49,18 @@ def _checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
     code = "\n".join(source_of(cell) for cell in notebook["cells"] if cell["cell_type"] == "code")
     data_file, release = _data_file(path, notebook, code)
     key = read_key(data_file, release)
+    # Nothing has put the assignment's cells back as they were, so any may hold the student's code.
+    steps = [
+        replace(step, locked=False, carry_on="always") if isinstance(step, Cell) else step
+        for step in plan(notebook, key)
+    ]
     with tempfile.TemporaryDirectory(prefix="likeliest-", ignore_cleanup_errors=True) as folder:
         root = Path(folder)
         scratch = Scratch(root, {**_neighbours(path, code, limits), data_file.name: data_file})
         budget = Budget(limits.submission_seconds)
         bench = Bench(Spawner(root), limits, scratch, budget, draws=False, blames_signals=True)
-        with contextlib.closing(Session(bench, plan(notebook, key))) as session:
-            marker = Marker(session, key, limits, references={})
+        with contextlib.closing(Session(bench, steps)) as session:
+            marker = Marker(session, key, references={})
             marker.run_notebook()
             return key, marker.self_checked()
 

@@ -4,58 +4,36 @@ There are two phases. All that a student is shown comes from the first, on the p
 Only then do secret inputs enter a worker, and of that phase only pass or fail survives.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from likeliest.checks import FunctionKey, Key, Outcome, Verdict, codec, judge, self_check
-from likeliest.checks.calling import Attempts
+from likeliest.checks import FunctionKey, Key, Verdict, codec, self_check
+from likeliest.checks.calling import MAX_TEXT, Attempts
 from likeliest.checks.diagnosis import failing_cases
 from likeliest.grading.worker.cells import Cell, State, Tests
-from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.references import Reference
 from likeliest.grading.worker.session import Session
+from likeliest.grading.worker.trials import Result, Trial, Trials
 
-HURRY = 25  # a function that hangs on typical inputs gets this much less time on the others
+REFUSED = (
+    "`{function}` gave `{helper}` arguments that the rubric's reference does not take, so it could "
+    "not be marked wholly as if `{helper}` were right."
+)
 PUBLIC_ONLY = (
     "`{}` is right on the published inputs only. Marks come from fresh inputs of the same kind, "
     "and it fails on those. It must work out its result from its arguments, for any such input."
 )
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One way to run a function: with the names as they stood when, and with which stand-ins."""
-
-    state: State = "tests"
-    stand_ins: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Result:
-    attempts: Attempts
-    verdicts: tuple[Verdict, ...]
-    helped_by: tuple[str, ...]  # the stand-ins that answered
-
-    @property
-    def passed(self) -> set[str]:
-        return {verdict.criterion for verdict in self.verdicts if verdict.passed}
-
-    def was_stopped(self, typical: bool = False) -> bool:
-        criteria = list(self.attempts.values())[: 1 if typical else None]
-        return any(map(_was_stopped, criteria))
-
-
 class Marker:
     """Marks one notebook. Without `references`, no function is answered for."""
 
-    def __init__(
-        self, session: Session, key: Key, limits: Limits, references: Mapping[str, Reference]
-    ) -> None:
-        self._session, self._key, self._limits = session, key, limits
-        self._references = references
-        self._results: dict[tuple[str, Trial], Result] = {}
+    def __init__(self, session: Session, key: Key, references: Mapping[str, Reference]) -> None:
+        self._session, self._key, self._stands_in = session, key, bool(references)
+        self._trials = Trials(session, key, references)
         self._states: dict[str, State] = {}
         self._shown: dict[str, tuple[Verdict, ...]] = {}
+        self.notes: list[str] = []
 
     def run_notebook(self) -> None:
         """The first phase. Each function is tried where its tests stand, as the student saw it."""
@@ -63,8 +41,8 @@ class Marker:
             self._session.run(position)
             if isinstance(step, Tests):
                 function = self._key.function(step.function)
-                if not (self._references and self._stopped_below(function)):
-                    self._public(function, Trial())
+                if not (self._stands_in and self._trials.stopped_below(function)):
+                    self._trials.public(function, Trial())
         for function in self._key.functions:
             self._states[function.name], self._shown[function.name] = self._best(function)
 
@@ -72,7 +50,7 @@ class Marker:
         """The verdicts of `check`, which says what to mend first."""
 
         def run(function: FunctionKey) -> Attempts:
-            return self._public(function, Trial(self._states[function.name])).attempts
+            return self._trials.public(function, Trial(self._states[function.name])).attempts
 
         return tuple(
             self._explained(verdict)
@@ -99,120 +77,82 @@ class Marker:
         found: dict[State, tuple[Verdict, ...]] = {"tests": self._in_state(function, "tests")}
         if not all(verdict.passed for verdict in found["tests"]):
             others: tuple[State, ...] = ("end", "tidied")
-            self._session.reached(function.name, "end")  # so that one worker answers all three
-            seen = [self._session.reached(function.name, "tests")]
+            self._session.reach(function.name, "end")  # so that one worker compares all three
+            seen = [self._trials.reached(function.name, "tests")]
             for state in others:
-                if (names := self._session.reached(function.name, state)) not in seen:
+                if (names := self._trials.reached(function.name, state)) not in seen:
                     seen.append(names)
                     found[state] = self._in_state(function, state)
         return max(found.items(), key=lambda pair: _merit(pair[1]))
 
     def _in_state(self, function: FunctionKey, state: State) -> tuple[Verdict, ...]:
-        wrong = _wrong(function, self._shown) if self._references else ()
-        results: list[Result] = []
-        for trial in self._trials(function, state, wrong):
-            results.append(result := self._public(function, trial))
-            unasked = trial.stand_ins and not result.helped_by
-            if unasked or len(result.passed) == len(function.criteria):
+        """Unaided where that passes; otherwise the verdict that leaves earlier mistakes out."""
+        wrong = _wrong(function, self._shown) if self._stands_in else ()
+        results = {}
+        for trial, result in self._tried(function, state, wrong):
+            results[bool(trial.stand_ins)] = result
+            if len(result.passed) == len(function.criteria):
                 break
-        # Unaided if that passes; otherwise the verdict that leaves the earlier mistake out.
-        helped = next((each for each in results if each.helped_by), None)
-        own = next((each for each in results if not each.helped_by), None)
+        own, helped = results.get(False), results.get(True)
         if helped is None:
-            return results[0].verdicts
+            return results[False].verdicts
+        passed = helped.passed | (own.passed if own else set())
+        if len(passed) < len(function.criteria):
+            notes = (REFUSED.format(function=function.name, helper=x) for x in helped.refused_by)
+            self.notes += [note for note in notes if note not in self.notes]
+        if own and not helped.helped_by:
+            return own.verdicts
         return tuple(
             own.verdicts[i] if own and own.verdicts[i].passed else _as_if(verdict, helped.helped_by)
             for i, verdict in enumerate(helped.verdicts)
         )
 
-    def _trials(self, function: FunctionKey, state: State, wrong: tuple[str, ...]) -> list[Trial]:
+    def _tried(
+        self, function: FunctionKey, state: State, wrong: tuple[str, ...]
+    ) -> Iterator[tuple[Trial, Result]]:
+        """Each trial that could earn something, with its result on the published cases."""
         trials = [Trial(state), Trial(state, wrong)] if wrong else [Trial(state)]
         # Calling a function that hangs is the slow way to find out.
-        return trials[::-1] if self._stopped_below(function) else trials
-
-    def _stopped_below(self, function: FunctionKey, typical: bool = False) -> set[str]:
-        return {
-            name
-            for (name, _), result in self._results.items()
-            if name in function.builds_on and result.was_stopped(typical)
-        }
-
-    def _public(self, function: FunctionKey, trial: Trial) -> Result:
-        if (function.name, trial) not in self._results:
-            attempts, helped_by = self._attempts(function, trial)
-            self._results[function.name, trial] = Result(
-                attempts, judge(function, attempts), helped_by
-            )
-        return self._results[function.name, trial]
+        for trial in reversed(trials) if self._trials.stopped_below(function) else trials:
+            yield trial, (result := self._trials.public(function, trial))
+            if trial.stand_ins and result.stopped and not (result.helped_by or result.refused_by):
+                return  # the fault is its own
 
     def _earned(
         self, function: FunctionKey, fresh: FunctionKey, wrong: tuple[str, ...]
     ) -> dict[str, tuple[str, ...]]:
         """The criteria that pass on both sets of inputs, each with the stand-ins that it took."""
         earned: dict[str, tuple[str, ...]] = {}
-        for trial in self._trials(function, self._states[function.name], wrong):
-            if len(earned) == len(function.criteria):
-                break
-            public = self._public(function, trial)
+        for trial, public in self._tried(function, self._states[function.name], wrong):
             wanted = public.passed - earned.keys()
             if criteria := tuple(each for each in fresh.criteria if each.name in wanted):
-                part = replace(fresh, criteria=criteria)
-                attempts, helped_by = self._attempts(part, trial)
-                passed = {each.criterion for each in judge(part, attempts, wanted) if each.passed}
+                result = self._trials.run(replace(fresh, criteria=criteria), trial, lenient=True)
                 # Which stand-ins a secret input led to is more than pass or fail.
-                helpers = public.helped_by or (trial.stand_ins if helped_by else ())
-                earned |= dict.fromkeys(passed - _unproven(function, fresh, attempts), helpers)
-            if trial.stand_ins and not public.helped_by and self._stopped_below(function):
+                helpers = public.helped_by or (trial.stand_ins if result.helped_by else ())
+                earned |= dict.fromkeys(result.passed - _unproven(function, fresh, result), helpers)
+            if len(earned) == len(function.criteria):
                 break
         return earned
-
-    def _attempts(self, function: FunctionKey, trial: Trial) -> tuple[Attempts, tuple[str, ...]]:
-        stand_ins = {name: self._references[name] for name in trial.stand_ins}
-        hanging = self._stopped_below(function, typical=True) & self._unmended() - set(stand_ins)
-        hurried = bool(hanging and hanging & set(self._session.reached(function.name, trial.state)))
-        typical = self._key.function(function.name).criteria[0].name
-        unsafe = self._stopped_below(function)
-        attempts, asked = {}, set()
-        for criterion in function.criteria:
-            seconds = self._limits.check_seconds / (HURRY if hurried else 1)
-            attempts[criterion.name], names = self._session.attempt(
-                function.name,
-                criterion,
-                trial.state,
-                self._key.off_limits,
-                stand_ins,
-                unsafe,
-                seconds,
-            )
-            asked |= names
-            hurried |= criterion.name == typical and _was_stopped(attempts[typical])
-        return attempts, tuple(name for name in stand_ins if name in asked)
-
-    def _unmended(self) -> set[str]:
-        """The functions that have not finished their typical cases in any trial."""
-        results = self._results.items()
-        finished = {name for (name, _), result in results if not result.was_stopped(typical=True)}
-        return {name for name, _ in self._results} - finished
 
     def _explained(self, verdict: Verdict) -> Verdict:
         """With the reason why a function is missing, and no example that a stop makes a guess."""
         if verdict.kind == "stopped":
             return replace(verdict, example=None)
-        cells = [step for step in self._session.steps if isinstance(step, Cell)]
-        own = [
-            self._session.shown[cell.index] for cell in cells if cell.answers == verdict.function
+        errors = [
+            error
+            for step in self._session.steps
+            if isinstance(step, Cell) and step.answers == verdict.function
+            if (error := self._session.shown[step.index].error)
         ]
-        if verdict.kind != "missing" or not (errors := [each.error for each in own if each.error]):
+        if verdict.kind != "missing" or not errors:
             return verdict
-        error = errors[-1]
-        lines = [line.strip() for line in error["traceback"] if line.strip(" ^~")]
-        message = f"`{verdict.function}` is not defined, because its cell failed. {lines[-1]}"
-        place = ": ".join(lines[-3:-1] if "Line" not in lines[-2:][0] else lines[-2:-1])
-        return replace(verdict, message=message, line=place[:1].lower() + place[1:])
-
-
-def _was_stopped(outcomes: Sequence[Outcome]) -> bool:
-    return outcomes[0].problem is not None and outcomes[0].problem.kind == "stopped"
+        cause = f"{errors[-1]['ename']}: {errors[-1]['evalue'][:MAX_TEXT]}"
+        places = [line for line in errors[-1]["traceback"] if line.startswith("Line ")]
+        return replace(
+            verdict,
+            message=f"`{verdict.function}` is not defined, because its cell failed. {cause}",
+            line=places[-1].replace("Line", "line", 1)[:MAX_TEXT] if places else "",
+        )
 
 
 def _wrong(function: FunctionKey, verdicts: Mapping[str, Sequence[Verdict]]) -> tuple[str, ...]:
@@ -227,12 +167,12 @@ def _merit(verdicts: Sequence[Verdict]) -> tuple[float, bool]:
     return sum(verdict.points for verdict in verdicts if verdict.passed), written
 
 
-def _unproven(public: FunctionKey, fresh: FunctionKey, attempts: Attempts) -> set[str]:
+def _unproven(public: FunctionKey, fresh: FunctionKey, result: Result) -> set[str]:
     """The criteria that a function may have passed by looking up the published answers."""
-    typical = fresh.criteria[0]
+    typical, attempts = fresh.criteria[0], result.attempts
     if typical.name not in attempts:
         return set()
-    if _was_stopped(attempts[typical.name]):
+    if typical.name in result.stopped:
         pairs = zip(public.criteria, fresh.criteria, strict=True)
         return {old.name for old, new in pairs if codec.dumps(old) == codec.dumps(new)}
     failures = failing_cases(typical, attempts, lenient=True)

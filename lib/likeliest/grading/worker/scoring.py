@@ -13,22 +13,24 @@ NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(([-+.\de]+)\)")
 FALSE = ("False", "np.False_", "array(False)")
 
 
-def with_outputs(
-    notebook: Notebook, shown: Mapping[int, Outputs], key: Key | None, verdicts: Sequence[Verdict]
-) -> Notebook:
-    """A copy of `notebook`. It shares the cells' sources and metadata."""
-    by_name = {(verdict.function, verdict.criterion): verdict for verdict in verdicts}
-    tests = dict(rubric_tests(notebook, key))
+def with_outputs(notebook: Notebook, shown: Mapping[int, Outputs]) -> Notebook:
+    """A copy of `notebook` with what each cell showed. It shares the sources and the metadata."""
     cells, count = [], 0
     for index, cell in enumerate(notebook["cells"]):
         if cell["cell_type"] == "code":
             count += 1
-            if key and index in tests:
-                outputs = [_told(by_name[tests[index]], key.book)]
-            else:
-                outputs = _listed(shown[index], grading_of(cell), count) if index in shown else []
+            outputs = _listed(shown[index], grading_of(cell), count) if index in shown else []
             cell = cell | {"outputs": outputs, "execution_count": count}
         cells.append(cell)
+    return notebook | {"cells": cells}
+
+
+def with_verdicts(notebook: Notebook, key: Key, verdicts: Sequence[Verdict]) -> Notebook:
+    """A copy of `notebook` in which each of the rubric's test cells shows its verdict."""
+    by_name = {(verdict.function, verdict.criterion): verdict for verdict in verdicts}
+    cells = list(notebook["cells"])
+    for index, name in rubric_tests(notebook, key):
+        cells[index] = cells[index] | {"outputs": [_told(by_name[name], key.book)]}
     return notebook | {"cells": cells}
 
 

@@ -5,14 +5,11 @@ a crash costs only what crashed.
 """
 
 import functools
-import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from likeliest.checks import Outcome, Problem
-from likeliest.checks.key import CriterionKey
 from likeliest.errors import Held
 from likeliest.grading.worker import replies
 from likeliest.grading.worker.cells import FIGURES, Cell, State, Step, Tests
@@ -20,7 +17,6 @@ from likeliest.grading.worker.channel import frame
 from likeliest.grading.worker.launch import Launcher
 from likeliest.grading.worker.limits import KB, MB, Limits
 from likeliest.grading.worker.outputs import Outputs
-from likeliest.grading.worker.references import Reference
 from likeliest.grading.worker.scratch import Scratch
 from likeliest.grading.worker.watched import Budget, Disturbed, Overfull, Stopped, Watched, too_slow
 
@@ -28,10 +24,18 @@ Reply = TypeVar("Reply")
 
 MAX_WORKERS = 200
 MAX_STOPS = 5  # in one cell, before the rest of it is left out
-MAX_ASKS = 200_000
 HURRY = 10  # once something has hung, a cell that carries no marks gets this much less time
-REFERENCE_SHARE = 0.2  # of the reference's time that counts against the student's limit
 CANARY = Cell(-1, "pass", "never", provided=False, locked=True, is_test=False, answers="")
+
+
+class Interference(Held):
+    """Something killed a worker, and it may not have been the student's code."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Something on this machine killed the process that was running its code, perhaps for "
+            "lack of memory. Grade again, with fewer workers if it recurs."
+        )
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Session:
         self.shown: dict[int, Outputs] = {}
         self.stops: dict[int, str] = {}
         self.has_hung = False
-        self._bench, self._limits = bench, bench.limits
+        self._bench, self.limits = bench, bench.limits
         self._cells = [step for step in steps if isinstance(step, Cell)]
         self._has_rubric = len(self._cells) < len(steps)
         self._marks_in_cells = not self._has_rubric or any(each.is_test for each in self._cells)
@@ -71,6 +75,11 @@ class Session:
         self._worker: Watched | None = None
         self._workers = 0
         self._done = 0  # the steps that the present worker has taken
+
+    @property
+    def worker(self) -> Watched:
+        assert self._worker
+        return self._worker
 
     def close(self) -> None:
         worker, self._worker, self._done = self._worker, None, 0
@@ -83,7 +92,7 @@ class Session:
         while isinstance(step, Cell) and step.index not in self.shown:
             self._advance(position)
             used = sum(outputs.used for outputs in self.shown.values())
-            room = int(self._limits.output_kb * KB), int(self._limits.display_mb * MB) - used
+            room = int(self.limits.output_kb * KB), int(self.limits.display_mb * MB) - used
             if self._run_cell(step, outputs := Outputs(*room), first_time=True):
                 self._done += 1
                 self.shown[step.index] = outputs
@@ -91,70 +100,35 @@ class Session:
                     outputs.fail("Stopped", f"This cell {self.stops[step.index]}")
                 self._require_setup(step)
 
-    def attempt(
-        self,
-        function: str,
-        criterion: CriterionKey,
-        state: State,
-        off_limits: Sequence[str],
-        stand_ins: Mapping[str, Reference],
-        unsafe: Collection[str],
-        seconds: float,
-    ) -> tuple[list[Outcome], set[str]]:
-        """The outcome of each case, and the stand-ins that answered.
-
-        A stand-in never falls back on the student's own function if that one is `unsafe`.
-        """
-        asked: set[str] = set()
-        asks = iter(range(MAX_ASKS))
-
-        def hear(message: object) -> bytes:
-            match message:
-                case ["ask", str(name), list(arguments)]:
-                    if name not in stand_ins or next(asks, None) is None or not self._worker:
-                        return frame(None)
-                    began = time.thread_time()
-                    answer = stand_ins[name].answer(arguments, seconds)
-                    self._worker.charge(REFERENCE_SHARE * (time.thread_time() - began))
-                    asked.update([] if answer is None else [name])
-                    return frame(answer)
-            raise ValueError("not a question")
-
-        def read(reply: object) -> list[Outcome] | str:
-            result = replies.attempt_reply(reply, len(criterion.cases))
-            if self._worker and not isinstance(result, str) and any(map(_lacked_memory, result)):
-                self._worker.out_of_memory()  # it may still hold what it took
-            return result
-
-        self._reach(function, state)
-        details = {"function": function, "state": state, "off_limits": tuple(off_limits)}
-        ranks = [(name, each.ranks, name not in unsafe) for name, each in stand_ins.items()]
-        request = frame(["attempt", details | {"stand_ins": ranks}]) + _inputs(criterion)
-        try:
-            result = self._ask(request, seconds, read, hear)
-            if not isinstance(result, str):
-                return result, asked
-            problem = Problem("stopped", too_slow(seconds), result)
-            if stand_ins:
-                self.close()  # it may have been interrupted between a question and its answer
-        except Stopped as stopped:
-            problem = Problem("stopped", str(stopped))
-        self.has_hung = True
-        uses = tuple(self.reached(function, state))
-        return [Outcome(problem=problem, uses=uses)] * len(criterion.cases), asked
-
-    def reached(self, function: str, state: State) -> dict[str, int]:
-        """The names that a function can reach, each with a number that identifies its value."""
-        self._reach(function, state)
-        request = frame(["reached", {"function": function, "state": state}])
-        try:
-            return self._ask(request, self._limits.check_seconds, replies.reached_reply)
-        except Stopped:
-            return {}
-
     def has_passed(self, function: str) -> bool:
         """Whether the present worker has run any cell below the function's tests."""
         return self._done > self.steps.index(Tests(function)) + 1
+
+    def reach(self, function: str, state: State) -> None:
+        """Have a worker in which `function` can be called in that state."""
+        self._advance(
+            self.steps.index(Tests(function)) + 1 if state == "tests" else len(self.steps)
+        )
+
+    def ask(
+        self,
+        request: bytes,
+        seconds: float,
+        read: Callable[[Any], Reply],
+        hear: Callable[[Any], bytes] | None = None,
+    ) -> Reply:
+        """`read` checks the reply, and `hear` answers what the worker says before it."""
+        try:
+            reply = self.worker.ask(request, seconds, hear or _unexpected)
+            try:
+                return read(reply)
+            except ValueError:
+                self.worker.garbled()
+        except Stopped as stopped:
+            self.close()
+            if isinstance(stopped, Disturbed) and not self._bench.blames_signals:
+                raise Interference from None
+            raise
 
     def _require_setup(self, cell: Cell) -> None:
         """Until a cell of the student's has run, a failure is the assignment's or the machine's."""
@@ -169,11 +143,6 @@ class Session:
                 f"had run. {error['traceback'][-1]}"
             )
 
-    def _reach(self, function: str, state: State) -> None:
-        self._advance(
-            self.steps.index(Tests(function)) + 1 if state == "tests" else len(self.steps)
-        )
-
     def _advance(self, target: int) -> None:
         """Have a worker that has taken at least `target` steps."""
         while self._worker is None or self._done < target:
@@ -185,7 +154,7 @@ class Session:
             else:
                 try:
                     request = frame(["reach_tests", {"function": step.function}])
-                    self._ask(request, self._limits.check_seconds, lambda reply: reply)
+                    self.ask(request, self.limits.check_seconds, lambda reply: reply)
                     self._done += 1
                 except Stopped:  # an earlier cell has left the worker unusable
                     self._leave_out_last(self.steps[: self.steps.index(step)])
@@ -216,9 +185,9 @@ class Session:
 
         def hear(message: object) -> bytes:
             match message:
-                case ["statement", int(number)] if self._worker:
+                case ["statement", int(number)]:
                     if faults.step_by_step:
-                        self._worker.check_room()
+                        self.worker.check_room()
                     running[:] = [number]
                     return frame(None) if faults.step_by_step else b""
             raise ValueError("not a statement")
@@ -240,7 +209,7 @@ class Session:
             }
             read = functools.partial(replies.cell_reply, outputs=outputs)
             try:
-                if (line := self._ask(frame(["cell", details]), seconds, read, hear)) is None:
+                if (line := self.ask(frame(["cell", details]), seconds, read, hear)) is None:
                     break
                 reason = f"{too_slow(seconds)}. See {line}" if line else f"{too_slow(seconds)}."
             except Stopped as stopped:
@@ -262,54 +231,13 @@ class Session:
 
     def _cell_seconds(self, cell: Cell, first_time: bool) -> float:
         if self._marks_in_cells:
-            seconds = self._limits.cell_seconds
+            seconds = self.limits.cell_seconds
         else:
             is_story = cell.provided and not cell.answers
             hurried = self.has_hung and first_time and (is_story or cell.index in self.stops)
-            seconds = self._limits.story_seconds / (HURRY if hurried else 1)
+            seconds = self.limits.story_seconds / (HURRY if hurried else 1)
         return seconds if first_time else 2 * seconds  # what ended once must end again
-
-    def _ask(
-        self,
-        request: bytes,
-        seconds: float,
-        read: Callable[[Any], Reply],
-        hear: Callable[[Any], bytes] | None = None,
-    ) -> Reply:
-        assert self._worker
-        try:
-            reply = self._worker.ask(request, seconds, hear or _unexpected)
-            try:
-                return read(reply)
-            except ValueError:
-                self._worker.garbled()
-        except Stopped as stopped:
-            self.close()
-            if isinstance(stopped, Disturbed) and not self._bench.blames_signals:
-                raise Interference from None
-            raise
-
-
-class Interference(Held):
-    """Something killed a worker, and it may not have been the student's code."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Something on this machine killed the process that was running its code, perhaps for "
-            "lack of memory. Grade again, with fewer workers if it recurs."
-        )
 
 
 def _unexpected(message: object) -> bytes:
     raise ValueError("no message was expected")
-
-
-def _lacked_memory(outcome: Outcome) -> bool:
-    problem = outcome.problem
-    return bool(problem and problem.text.partition(":")[0].endswith("MemoryError"))
-
-
-@functools.lru_cache(maxsize=256)
-def _inputs(criterion: CriterionKey) -> bytes:
-    """The arguments of every case, and nothing else. A whole class is sent the same."""
-    return frame([case.arguments for case in criterion.cases])

@@ -23,7 +23,7 @@ TICK = 0.05
 GRACE = 0.2  # to obey an interrupt
 STARVED_SECONDS = 600  # for a request to get nowhere near its limit
 KILLED = -9
-FROM_OUTSIDE = (KILLED, -signal.SIGTERM, -1)
+FROM_OUTSIDE = (KILLED, -15, -1)  # SIGKILL, SIGTERM and SIGHUP, which Windows has no names for
 
 
 class Stopped(Exception):

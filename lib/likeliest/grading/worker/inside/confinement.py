@@ -33,7 +33,7 @@ OWN = (
     | AccessFS.REFER
 )
 SYSTEM = """
-    /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /nix/store
+    /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache
     /usr/share/fonts /usr/local/share/fonts /usr/share/zoneinfo /etc/localtime /etc/mime.types
     /dev/zero /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us

@@ -16,12 +16,14 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from likeliest.checks.calling import MAX_TEXT
 from likeliest.grading.worker.limits import MB
 from likeliest.grading.worker.outputs import FORMATS, MAX_ERROR, Outputs
 
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
 SCRIPTS = ("script", "sh", "bash", "cmd", "system", "sx", "!", "python", "python3")
 NOT_RUN = "[Not run: commands and installers are left out when a notebook is checked.]"
+CELL_FILE = "<ipython-input-"
 MAX_FRAMES = 8
 
 
@@ -134,16 +136,20 @@ class Shell(InteractiveShell):
         raised = exc_tuple[1] if exc_tuple else sys.exception()
         if raised is None or isinstance(raised, KeyboardInterrupt) or self.outputs.error:
             return
-        summary = "".join(traceback.format_exception_only(raised))[:MAX_ERROR].rstrip()
-        summary = re.sub(r'File "<ipython-input-[^>]*>", line', "Line", summary)
-        frames = [
-            f"Line {frame.lineno}, in {frame.name.replace('<module>', 'the cell')}: {frame.line}"
+        places = [
+            (frame.lineno, frame.name.replace("<module>", "the cell"), frame.line)
             for frame in traceback.extract_tb(raised.__traceback__)
-            if frame.filename.startswith("<ipython-input-")
+            if frame.filename.startswith(CELL_FILE)
         ]
-        name = type(raised).__name__
-        message = summary.rpartition(f"{name}: ")[2] if f"{name}: " in summary else ""
-        self.outputs.fail(name, message, "\n".join([*frames[-MAX_FRAMES:], summary]))
+        if isinstance(raised, SyntaxError) and str(raised.filename).startswith(CELL_FILE):
+            places.append((raised.lineno, "the cell", (raised.text or "").strip()))
+            message = str(raised.msg)
+        else:
+            summary = "".join(traceback.format_exception_only(raised))  # even if str() raises
+            message = summary.partition(": ")[2].rstrip()
+        name, message = type(raised).__name__, message[:MAX_ERROR]
+        lines = [f"Line {n}, in {where}: {text}"[:MAX_TEXT] for n, where, text in places]
+        self.outputs.fail(name, message, "\n".join([*lines[-MAX_FRAMES:], f"{name}: {message}"]))
 
     def showsyntaxerror(self, *_: object, **__: object) -> None:
         self.showtraceback()
