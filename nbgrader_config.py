@@ -25,4 +25,5 @@ c.Autograde.exporter_class = "likeliest.grading.plugins.Autograder"
 c.Autograde.permissions = 644
 c.GenerateFeedback.exporter_class = "likeliest.grading.plugins.FeedbackWriter"
 c.GenerateFeedback.force = True  # or pages would miss the marks entered since they were written
+c.ExportApp.plugin_class = "likeliest.grading.plugins.CsvExport"
 c.HTMLExporter.preprocessors = ["likeliest.grading.plugins.MarkingView"]

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -24,6 +23,7 @@ from likeliest.grading.authoring import RUBRIC, load_rubric
 from likeliest.grading.examine import Examiner, Limits, Marking
 from likeliest.grading.gradebook.records import Record, place_key
 from likeliest.grading.gradebook.saving import Result
+from likeliest.grading.imports import own_imports
 from likeliest.grading.intake import IntakeLimits, Submission, read_submission, template_of
 from likeliest.grading.pages.inert import inert
 from likeliest.grading.private import secret_seed
@@ -39,6 +39,14 @@ class Graded:
     result: Result
     notebooks: Mapping[str, Json] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)  # all of its folder in autograded/
+
+
+def held_by_fault(result: Result, error: Exception) -> Graded:
+    """With no digest of the grader the record is never current, so the next run tries again."""
+    fault = f"A fault in the grader, not in the work: {type(error).__name__}: {error}"
+    reason = str(error) if isinstance(error, Held) else fault
+    record = Record(result.record.submission, result.record.assignment, grader="", held=reason)
+    return Graded(Result(result.student, record))
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Grader:
         package = Path(likeliest.__file__).parent
         parts = ("checks", "datasets", "grading", "models", "plots")
         library = [*package.glob("*.py"), *(f for p in parts for f in visible_files(package / p))]
-        _, imported = self._rubric
+        imported = own_imports(self.assignment.source / RUBRIC) if self._rubric else []
         options = self._limits, self._intake_limits, self._readable, [*self._supporting], self._seed
         return fingerprint(
             [
@@ -81,7 +89,7 @@ class Grader:
                     "AUTOTEST, which cannot be graded here. Write its tests out, or copy them "
                     "from what `nbgrader generate_assignment --source_with_tests` writes."
                 )
-        rubric, _ = self._rubric
+        rubric = self._rubric
         marking = Marking(rubric, self.key, self._seed) if rubric and self.key else None
         private = [self.assignment.course.root, self.settings.database]
         with Examiner(
@@ -100,12 +108,8 @@ class Grader:
             except Held as held:
                 return Graded(Result(student, replace(record, held=str(held))))
             return self._scored(examiner, submission, Result(student, record, timestamp))
-        except Held as held:
-            reason = str(held)
         except Exception as error:
-            reason = f"A fault in the grader, not in the work: {type(error).__name__}: {error}"
-        # With no digest of the grader the record is never current, so the next run tries again.
-        return Graded(Result(student, replace(record, grader="", held=reason)))
+            return held_by_fault(Result(student, record), error)
 
     def _scored(self, examiner: Examiner, submission: Submission, result: Result) -> Graded:
         folder = self.assignment.folder("submitted", result.student)
@@ -139,15 +143,8 @@ class Grader:
         return Graded(replace(result, record=record, blank=blank), notebooks, files)
 
     @cached_property
-    def _rubric(self) -> tuple[Rubric | None, list[Path]]:
-        """The rubric, and the files outside the Python installation that it imports."""
-        before = set(sys.modules)
-        rubric = load_rubric(self.assignment.source)
-        files = (
-            getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - before
-        )
-        installed = tuple(prefix + os.sep for prefix in (sys.prefix, sys.base_prefix))
-        return rubric, [Path(file) for file in files if file and not file.startswith(installed)]
+    def _rubric(self) -> Rubric | None:
+        return load_rubric(self.assignment.source)
 
     @cached_property
     def _seed(self) -> int:

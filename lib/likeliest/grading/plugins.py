@@ -1,5 +1,6 @@
 """What `nbgrader_config.py` plugs into nbgrader, so that its commands take our path."""
 
+import codecs
 import contextlib
 import html
 import logging
@@ -10,7 +11,8 @@ from typing import Any
 from markupsafe import Markup
 from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
-from nbgrader.plugins import BasePlugin
+from nbgrader.api import Gradebook
+from nbgrader.plugins import BasePlugin, ExportPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 
 from likeliest.course import Course
@@ -19,7 +21,8 @@ from likeliest.grading import grade
 from likeliest.grading.assignment import Assignment, grade_id, text_of
 from likeliest.grading.examine import Examiner
 from likeliest.grading.gradebook.records import read_entries, read_records
-from likeliest.grading.gradebook.standing import submission_digests, why_no_mark
+from likeliest.grading.gradebook.standing import marks, submission_digests, why_no_mark
+from likeliest.grading.lms.table import spreadsheet_bytes
 from likeliest.grading.pages import inert, markup
 from likeliest.grading.private import locked
 from likeliest.grading.publishing import Publisher
@@ -38,8 +41,9 @@ def late_plugin(settings: Settings) -> BasePlugin:
 def expect_released_notebooks(notebooks: list[str], **_: object) -> None:
     """Before `autograde`, which would give up on a renamed file that intake can recognise."""
     folder = Path(notebooks[0]).parent
-    released = Assignment(Course.containing(folder.parents[1]), folder.name).released
-    notebooks[:] = [str(folder / f"{name}.ipynb") for name in released]
+    assignment = Assignment(Course.containing(folder.parents[1]), folder.name)
+    ensure_released(assignment.course, assignment.name)
+    notebooks[:] = [str(folder / f"{name}.ipynb") for name in assignment.released]
 
 
 class _Stage(Exporter):
@@ -124,6 +128,39 @@ class FeedbackWriter(_Stage):
         return publisher.page_path(student)
 
 
+class CsvExport(ExportPlugin):
+    """`nbgrader export`, with its usual columns. Names stay text, and held work has no score."""
+
+    COLUMNS = (
+        *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+        *("raw_score", "late_submission_penalty", "score", "max_score"),
+    )
+
+    def export(self, gradebook: Gradebook) -> None:
+        course = Course(Path(self.parent.coursedir.root))
+        students = [s for s in gradebook.students if s.id in _chosen(self.student, s.id)]
+        rows: list[tuple[str, ...]] = [self.COLUMNS]
+        for task in (
+            a for a in gradebook.assignments if a.name in _chosen(self.assignment, a.name)
+        ):
+            states = {}
+            if task.name in course.assignments():
+                grade.refresh(course, task.name)  # for the late penalties
+                states = {s: mark.state for s, mark in marks(course, task.name).students.items()}
+            submissions = {each.student_id: each for each in task.submissions}
+            for student in students:
+                time, raw, penalty = None, 0.0, 0.0
+                if work := submissions.get(student.id):
+                    time, raw, penalty = work.timestamp, work.score, work.late_submission_penalty
+                is_held = states.get(student.id) == "held"
+                scores = [None] * 3 if is_held else [raw, penalty, max(0.0, raw - penalty)]
+                who = student.id, student.last_name, student.first_name, student.email
+                row = task.name, task.duedate, time, *who, *scores, task.max_score
+                rows.append(tuple("" if value is None else str(value) for value in row))
+        content = spreadsheet_bytes(rows).removeprefix(codecs.BOM_UTF8)
+        Path(self.to or "grades.csv").write_bytes(content)
+
+
 class MarkingView(Preprocessor):
     """Formgrader's page for one notebook: names as text, maths offline, and the model answers.
 
@@ -151,6 +188,10 @@ class MarkingView(Preprocessor):
                 view += Markup(guide).format(_given(answers[grade_id(cell)]))
             cell.source = inert.html_block(view)
         return nb, resources
+
+
+def _chosen(wanted: list[object], default: str) -> list[str]:
+    return [str(each) for each in wanted] or [default]
 
 
 def _given(cell: dict[str, Any]) -> Markup:

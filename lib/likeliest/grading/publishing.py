@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_atomically
 from likeliest.grading.assignment import Assignment, Json
 from likeliest.grading.feedback import Feedback
@@ -23,7 +24,7 @@ from likeliest.grading.gradebook.standing import (
     store_penalties,
     why_no_mark,
 )
-from likeliest.grading.grader import RECEIPT, TIMESTAMP, Graded, Grader
+from likeliest.grading.grader import RECEIPT, TIMESTAMP, Graded, Grader, held_by_fault
 from likeliest.grading.lms.roster import Roster
 from likeliest.grading.private import kept_from_git
 from likeliest.grading.report import Report
@@ -56,7 +57,13 @@ class Publisher:
         save(self.db, self.assignment, graded.result)
         if not record.held:
             entry = read_entries(self.db, self.assignment.name, student)[student]
-            self.write_page(record, self.settle(entry), graded.notebooks)
+            now = self.settle(entry)
+            try:
+                self.write_page(record, now, graded.notebooks)
+            except (CourseError, OSError):
+                raise
+            except Exception as error:  # one odd notebook must not stop the class
+                self.store(held_by_fault(graded.result, error))
 
     def is_intact(self, student: str, record: Record, entry: Entry | None) -> bool:
         """Whether the scores and the graded notebooks are still as they were stored."""

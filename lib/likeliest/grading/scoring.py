@@ -59,11 +59,14 @@ class Work:
         cells = self.assignment.cells
         answers = {place for place, cell in cells.items() if cell.is_answer}
 
+        workings = _workings(self.assignment)
+
         def concerns(cell: Cell, found: Json) -> bool:
             place = cell.notebook, grade_id(found)
             if cell.is_answer:
                 is_elsewhere = cell.released in text_of(self.cells[cell.place]["source"])
-                return place == cell.place or (is_elsewhere and self.is_own(found))
+                is_part = place == cell.place or place in workings.get(cell.place, ())
+                return is_part or (is_elsewhere and self.is_own(found))
             if cell.is_test and found["cell_type"] != "code":
                 return False
             function = functions.get(cell.name)
@@ -78,6 +81,18 @@ class Work:
         return {
             p: basis(cell) for p, cell in cells.items() if p in answers or cell.points is not None
         }
+
+
+def _workings(assignment: Assignment) -> dict[Place, list[Place]]:
+    """Answer cells with no marks of their own, such as a figure, count with the next part."""
+    found: dict[Place, list[Place]] = {}
+    unmarked: list[Place] = []
+    for place, cell in assignment.cells.items():
+        if cell.points is not None:
+            found[place], unmarked = unmarked, []
+        elif cell.is_answer:
+            unmarked.append(place)
+    return found
 
 
 def _content(cell: Json, files: Mapping[str, bytes]) -> str:

@@ -55,6 +55,20 @@ RIGHT = {
         """,
         "return np.dot(np.linalg.cholesky(covariance), noise.T).T + mean",
     ],
+    "explore": [
+        """
+        centre, spread = fit_gaussian(records.copy())
+        full = gaussian_nll(records, centre, spread)
+        separate = gaussian_nll(records, centre, spread * np.eye(4))
+
+        fig, ax = plt.subplots()
+        ax.plot(separate, full, ".", label="all birds")
+        ax.plot(separate[swapped], full[swapped], "x", markersize=10, label="swapped")
+        ax.set(xlabel="implausibility, diagonal model", ylabel="implausibility, full model")
+        ax.legend()
+        plt.show()
+        """
+    ],
 }
 
 # Each is named after what the grader should find: a function, and its wrong body.
@@ -135,7 +149,7 @@ CHANCES = {
     "input-changed": 0.08,
     "carried-over": 0.08,
     "underflow": 0.2,
-    "unexplained": 0.06,
+    "unexplained": 0.03,
     "factor-transposed": 0.18,
 }
 
@@ -177,12 +191,12 @@ class Student:
 
 
 def answered(released: Json, bodies: Mapping[str, str], written: str | None) -> Json:
-    """The released notebook, with a body for each function and one text for each written part."""
+    """The notebook with a body for each answer cell and one text for each written part."""
     notebook = copy.deepcopy(released)
     for cell in notebook["cells"]:
         if (name := grade_id(cell) or "") in bodies:
             head = re.split(r" *# YOUR CODE HERE", text_of(cell["source"]))[0]
-            cell["source"] = head + textwrap.indent(bodies[name], "    ")
+            cell["source"] = head + textwrap.indent(bodies[name], "    " if head else "")
         elif cell["metadata"].get("nbgrader", {}).get("solution") and cell["cell_type"] != "code":
             cell["source"] = written or cell["source"]
     return notebook

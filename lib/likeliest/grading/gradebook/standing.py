@@ -4,7 +4,6 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -157,9 +156,7 @@ def names(db: Database) -> dict[str, str]:
 
 
 def submission_digests(assignment: Assignment, students: list[str]) -> dict[str, str]:
-    folders = [assignment.folder("submitted", student) for student in students]
-    with ThreadPoolExecutor() as pool:
-        return dict(zip(students, pool.map(_folder_digest, folders), strict=True))
+    return {each: _folder_digest(assignment.folder("submitted", each)) for each in students}
 
 
 def _folder_digest(folder: Path) -> str:

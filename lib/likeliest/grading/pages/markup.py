@@ -66,8 +66,8 @@ def sentence(text: str) -> Markup:
 @lru_cache(maxsize=1024)
 def _formula(latex: str, is_block: bool) -> str:
     try:
-        if len(latex) <= MAX_FORMULA and "\\href" not in latex:
-            converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+        if len(latex) <= MAX_FORMULA:
+            converter = LatexToMathML(allow_unreliable_rendering=True, id_prefix="maths-")
             return converter.convert_with_local_state(latex, displaystyle=is_block)
     except (LatexError, UnicodeError):
         pass
@@ -89,8 +89,8 @@ def _parser(allow_html: bool) -> MarkdownIt:
         token = tokens[index]
         name = unquote(str(token.attrs["src"])).removeprefix("./")
         if address := env["images"].get(name):
-            return Markup('<img src="{}" alt="{}">').format(address, token.content or "A picture")
-        return Markup("<em>[A picture that is not in the notebook: {}]</em>").format(name)
+            return f'<img src="{escape(address)}" alt="{escape(token.content or "A picture")}">'
+        return f"<em>[A picture that is not in the notebook: {escape(name)}]</em>"
 
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, maths)

@@ -1,0 +1,90 @@
+"""The demo: the real assignment, from an LMS download to the marks sheet."""
+
+import csv
+import shutil
+
+import pytest
+
+from likeliest.course import MARKER, Course
+from likeliest.grading import demo
+from likeliest.grading.assignment import Assignment
+from tests.grading.helpers import contents, likeliest, page_of, scores, text_in
+
+pytestmark = pytest.mark.xdist_group("demo")
+
+NAME = "03-gaussian"
+
+
+@pytest.fixture(scope="module")
+def shown(tmp_path_factory):
+    """Run in a course with a built book, over what an earlier demo left."""
+    here = tmp_path_factory.mktemp("here")
+    shutil.copy(Course.shipped().root / MARKER, here)
+    for path in ("_build/html/index.html", f"_demo/{demo.SIGN}", "_demo/submitted/old/x"):
+        (here / path).parent.mkdir(parents=True, exist_ok=True)
+        (here / path).touch()
+    return here / "_demo", likeliest(here, "demo", "--students", "8")
+
+
+def test_the_student_who_divides_by_n_minus_1_reads_that_and_where_to_look(shown):
+    root, printed = shown
+    page = page_of(root, "student-001", NAME)
+    assert page.as_uri() in printed
+    assert "divides by n-1" in text_in(page, ".warn")
+    assert "Smallest failing input" in text_in(page, ".warn")
+    book = (root.parent / "_build" / "html").as_uri()
+    link = f"{book}/lectures/06-fitting-a-gaussian.html#gaussian-covariance-fit"
+    assert link.encode() in page.read_bytes()
+    assert b"localhost" not in page.read_bytes()
+    assert page.read_bytes().count(b'class="figure"') == 2
+    assert not (root / "submitted" / "old").exists()
+
+
+def test_a_carried_over_mistake_costs_once_and_the_page_says_so(shown):
+    earned = scores(shown[0], "student-003", NAME)
+    assert (earned["mahalanobis_squared-typical"], earned["gaussian_nll-typical"]) == (0, 3)
+    assert "as if mahalanobis_squared were right" in text_in(page_of(shown[0], "student-003", NAME))
+
+
+def test_the_report_holds_every_kind_of_finding(shown):
+    report = shown[0] / "reports" / f"{NAME}.html"
+    assert text_in(report, "#mistakes h3").startswith("fit_gaussian: n-minus-1 2 students")
+    assert "student-005, student-006" in text_in(report, "#unexplained")
+    assert "student-004" in text_in(report, "#held")
+    assert "22 hours late, with a penalty" in text_in(report, "#late")
+    assert text_in(report, "#repaired th a") == "student-003 student-007 student-008"
+
+
+def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
+    with (shown[0] / "marks.csv").open(encoding="utf-8", newline="") as sheet:
+        marks = {row[2]: row[3] for row in csv.reader(sheet)}
+    assert float(marks["student-002"]) == Assignment(Course(shown[0]), NAME).maximum - 1
+    assert marks["student-003"] == marks["student-004"] == ""
+
+
+def test_no_line_of_a_model_answer_or_the_rubric_leaves_solutions(shown):
+    assignment = Assignment(Course(shown[0]), NAME)
+    lines = {
+        line.strip()
+        for cell in assignment.originals[NAME]["cells"]
+        for line in "".join(cell["source"]).splitlines()
+        if len(line.strip()) > 30 and not any(line in text for text in assignment.texts)
+    }
+    assert len(lines) > 10
+    for folder in ("exercises", "autograded", "feedback"):
+        for path, content in contents(shown[0] / folder / (NAME * (folder == "exercises"))).items():
+            text = text_in(path) if path.suffix == ".html" else content.decode()
+            assert not [line for line in (*lines, "RUBRIC", "Marking guide") if line in text], path
+
+
+def test_a_folder_that_the_demo_did_not_make_is_left_alone(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    assert "was not made by" in likeliest(tmp_path.parent, "demo", str(tmp_path), status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_it_works_for_one_student_where_code_cannot_be_confined(tmp_path, monkeypatch):
+    for module in ("demo", "examine"):
+        monkeypatch.setattr(f"likeliest.grading.{module}.obstacle_to_confinement", lambda: "of X")
+    assert "unconfined, because of X" in likeliest(tmp_path, "demo", "--students", "1")
+    assert "divides by n-1" in text_in(page_of(tmp_path / "_demo", "student-001", NAME))

@@ -1,0 +1,172 @@
+"""The feedback page, the class report and formgrader, in a browser."""
+
+import json
+import re
+import shutil
+import socket
+from base64 import b64encode
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from hypothesis import given
+from hypothesis import strategies as st
+from nbconvert.filters import markdown2html
+from playwright.sync_api import expect
+
+from likeliest.grading.pages import inert
+from tests.grading.helpers import (
+    ESSAY,
+    NAME,
+    cell,
+    gradebook,
+    hand_in,
+    likeliest,
+    page_of,
+    scores,
+    started,
+)
+
+pytestmark = pytest.mark.xdist_group("grading")
+
+PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="top.ran=1"/>'
+
+
+def script(place):
+    return f"<script>window.ran='{place}'</script>"
+
+
+SHOWN = ("written", "print", "html", "markdown", "error", "raw", "comment")
+ANSWER = rf"""If $a<b$ then $\hat\theta = \frac1n$. {script("written")}
+
+<img src=x onerror="window.ran='image'"> [link](javascript:window.ran='link')
+![remote](http://127.0.0.1:9/remote.png) ![mine](sketch.svg) $\href{{javascript:1}}{{x}}$
+"""
+CODE = f"""
+from IPython.display import HTML, SVG, Javascript, Markdown, display
+print("{script("print")}")
+display(HTML("{script("html")}"), Markdown("{script("markdown")}"))
+display(Javascript("window.ran='javascript'"), SVG({PICTURE!r}))
+def mean_wait(x):
+    raise ValueError("{script("error")}")
+"""
+FILE = "<img src=x onerror=window.ran=1>.ipynb"
+
+
+@pytest.fixture(scope="module")
+def hostile(graded_once, tmp_path_factory):
+    """The course, with a student who puts a script wherever text can go."""
+    root = shutil.copytree(graded_once[0], tmp_path_factory.mktemp("hostile") / "course")
+    extra = [cell(script("raw"), "raw"), cell(f"# {script('comment')}\nprint('x' * 10**7)")]
+    path = hand_in(root, "student-5", {"mean_wait": CODE, ESSAY: ANSWER}, extra=extra, file=FILE)
+    path.with_name("sketch.svg").write_bytes(PICTURE)
+    path.with_name("page.html").write_text(script("file"), encoding="utf-8")
+    with gradebook(root) as book:
+        book.add_student("student-5", first_name=script("name"), last_name="King, Jr.")
+    likeliest(root, "grade", NAME)
+    return root
+
+
+def visit(page, path):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(path.as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator("script, [onerror], [onload], [href^=javascript]").count() == 0
+    assert Axe().run(page).violations_count == 0, Axe().run(page).generate_report()
+    return page.inner_text("main")
+
+
+def test_feedback_shows_scripts_as_text_and_maths_and_pictures_with_no_network(hostile, page):
+    text = visit(page, page_of(hostile, "student-5"))
+    assert not [place for place in (*SHOWN, "name") if script(place) not in text]
+    assert FILE in text
+    assert page.locator(".answer math mfrac").count() == 1
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [9, 9]
+    assert "output was cut" in text
+    assert page_of(hostile, "student-5").stat().st_size < 200_000
+    assert [path.name for path in page_of(hostile, "student-5").parent.iterdir()] == [
+        f"{NAME}.html"
+    ]
+
+
+def test_the_report_ranks_mistakes_lists_submissions_and_links_to_pages(hostile, page):
+    text = visit(page, hostile / "reports" / f"{NAME}.html")
+    assert script("name") in text
+    assert FILE in page.inner_text("#repaired")
+    assert "student-4" in page.inner_text("#held")
+    assert re.search(r"mean_wait\s+50%", page.inner_text("#rates"))
+    link = page.locator("#mistakes .reading a").get_attribute("href")
+    assert link.endswith("lectures/waiting.html#exponential-fit")
+    page.click("#mistakes a:text('student-2')")
+    expect(page.locator(".warn")).to_contain_text("This is the rate.")
+
+
+@pytest.fixture
+def formgrader(hostile, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=test", "--allow-root"]
+    options += [f"--ServerApp.jpserver_extensions={name}=False" for name in OTHER_EXTENSIONS]
+    folders = {f"JUPYTER_{kind}_DIR": str(tmp_path) for kind in ("CONFIG", "RUNTIME", "DATA")}
+    with started(hostile, "jupyter_server", *options, env=folders) as server:
+        try:
+            assert any("is running at" in line for line in server.stdout)
+            yield f"http://127.0.0.1:{port}/formgrader"
+        finally:
+            server.terminate()
+            server.communicate()
+
+
+OTHER_EXTENSIONS = ("jupyter_lsp", "jupyterlab", "notebook", "jupyterlab_jupytext")
+
+
+def test_formgrader_runs_no_script_and_saves_a_mark_that_survives_regrading(
+    hostile, formgrader, page
+):
+    with gradebook(hostile) as book:
+        submission = book.find_submission_notebook(NAME, NAME, "student-5").id
+    page.route(re.compile(r"^https://"), lambda route: route.abort())  # formgrader's MathJax
+    page.set_extra_http_headers({"Authorization": "token test"})
+    page.goto(f"{formgrader}/submissions/{submission}/")
+    expect(page.locator("#mean_wait-typical")).to_have_attribute("placeholder", "0")
+    text = page.text_content("body")
+    assert page.evaluate("window.ran") is None
+    assert not [place for place in (*SHOWN, "name") if script(place) not in text]
+    assert "divided by 24" in page.text_content("details")
+    assert page.locator(".nbgrader_cell math mfrac").count() == 1
+
+    for box, value in (f"#{ESSAY}", "1.5"), (f"#{ESSAY}-comment", "Tidy."):
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.fill(box, value)
+            page.dispatch_event(box, "change")
+    likeliest(hostile, "grade", NAME, "--force")
+    assert scores(hostile, "student-5")[ESSAY] == 1.5
+    page.goto(page_of(hostile, "student-5").as_uri())
+    expect(page.locator(".comment")).to_contain_text("Tidy.")
+
+
+PIECES = ["<script>", "<b onclick=x>", "$", "$$", "`", "```", "\n", "\n\n", "\r", "    ", "\\", "]"]
+PIECES += ["[a](javascript:x)", "[a]: javascript:x", r"\begin{align}", r"\end{align}", "&lt;", "a"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_nbconvert_finds_nothing_to_run_in_an_inert_cell_and_the_text_is_kept(text):
+    (safe,) = inert.inert({"cells": [cell(text, "markdown")]}, (), {})["cells"]
+    assert not re.search(r'<script|<b |href="javascript', markdown2html(safe["source"]))
+    assert inert.as_typed(json.loads(json.dumps(safe))) == text
+
+
+def test_a_pasted_photograph_is_shown_however_it_is_referred_to():
+    data = b64encode(b"photograph").decode()
+    attached = {"attachments": {"p.png": {"image/png": data}}}
+    for written in (
+        cell("![](attachment:p.png)", "markdown") | attached,
+        cell('<img src="attachment:p.png" width="300">', "markdown") | attached,
+        cell("See the photograph.", "markdown") | attached,
+        cell(f"![](data:image/png;base64,{data})", "markdown"),
+    ):
+        (safe,) = inert.inert({"cells": [written]}, (), {})["cells"]
+        assert inert.rendered(safe).count(f'<img src="data:image/png;base64,{data}"') == 1
