@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: all test requirements
+.PHONY: all test requirements pictures
 
 # Build the book, and grade a generated class.
 all: $(INSTALLED)
@@ -21,7 +21,13 @@ requirements:
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make requirements" -o requirements.txt
 
+pictures: $(INSTALLED)
+	$(BIN)/likeliest book
+	$(BIN)/likeliest demo --students 120
+	$(BIN)/python .ci/pictures.py
+
 $(INSTALLED): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps -r requirements.txt -e .
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.txt -e .
 	touch $@

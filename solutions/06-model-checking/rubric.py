@@ -7,10 +7,12 @@ from numpy.random import Generator
 from likeliest import Gaussian
 from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
 from likeliest.datasets import synthetic
+from likeliest.models.moments import shrink as shrink_towards
 
 
 def shrink(covariance: Array, s: float) -> Array:
-    return Gaussian(np.zeros(len(covariance)), covariance).shrink(s).covariance
+    # Not through a Gaussian: held_out_loss passes singular matrices here.
+    return shrink_towards(covariance, s, np.diag(covariance))
 
 
 def amount(rng: Generator) -> float:
