@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -87,6 +88,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe cannot hold every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = vars(parser().parse_args(arguments))
     command = options.pop("command")
     module, function = options.pop("target").split(":")

@@ -105,6 +105,9 @@ EDITS = {
     "written answer in a new cell": lambda w: w.unanswer("written-why").add(
         "written-why", WHY, kind="markdown"
     ),
+    "written answer in another's cell": lambda w: w.duplicate(
+        "written-why", "For equal values.", "question-when"
+    ).unanswer("written-when"),
     "written answer replaced": lambda w: w.add("written-why", WHY, kind="markdown").delete(
         "written-why"
     ),

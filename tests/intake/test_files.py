@@ -120,6 +120,13 @@ HELD = {
     "the wrong one, bare": ({"averages.ipynb": other_assignment().strip()}, "does not look like"),
     "an unrelated script": ({"averages.py": b"print(1)"}, "does not look like"),
     "several plausible": ({"a.ipynb": GOOD, "b.ipynb": WRONG}, "'a.ipynb' and 'b.ipynb' hold"),
+    "only a helper differs": (
+        {
+            f"{n}.ipynb": Work().extend("mean", after=" + shift").add("setup", f"shift = {n}")
+            for n in (0, 1)
+        },
+        "different answers",
+    ),
     "a later download": ({"averages.ipynb": WRONG, "averages (1).ipynb": GOOD}, "different"),
     "the later one truncated": ({"averages.ipynb": WRONG, "final.ipynb": GOOD[:99]}, "cut short"),
     "blank, with a printout": ({"averages.ipynb": BLANK, "averages.pdf": PDF}, "no answers"),

@@ -315,6 +315,7 @@ def test_the_output_never_overwrites_a_sheet(course):
         (b"PK\x03\x04", "Save the sheet as CSV"),
         (bytes(range(256)), "not a marks sheet"),
         ("Identifier,Full name,Grade,Scale\nParticipant 1,A,,Pass\n", "in points"),
+        (canvas(NAME, points="#VALUE!"), "not a plain number"),
         ("Student,ID,Section,Current Score\nA,100,S,\n", "no column"),
     ],
 )

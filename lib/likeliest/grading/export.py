@@ -123,20 +123,24 @@ def _label(student: str, name: str) -> str:
 def _scale(column: Column, maximum: float, marks: Marks, points: str | None) -> tuple[float, str]:
     """The factor for the marks, and a sentence on what they are out of."""
     ours = number_text(maximum)
-    if column.maximum is None:
-        if points == "scale":
-            raise CourseError("The sheet does not give a total to scale the marks to.")
+    total = read_number(column.maximum)
+    if not column.maximum and points != "scale":
         return 1, f"The sheet does not give its total: check that it is {ours} in the LMS."
-    theirs = number_text(column.maximum)
-    if math.isclose(column.maximum, maximum, abs_tol=0.005):
+    if total is None:
+        raise CourseError(
+            f"The total of '{column.header}' is '{column.maximum}' in the sheet, which is not a "
+            "plain number. Export the sheet from the LMS again."
+        )
+    theirs = number_text(total)
+    if math.isclose(total, maximum, abs_tol=0.005):
         return 1, f"It is out of {ours}."
     if points == "scale" and maximum:
-        return column.maximum / maximum, f"Marks were scaled from a total of {ours} to {theirs}."
-    if points == "keep" or math.isclose(column.maximum, marks.maximum, abs_tol=0.005):
+        return total / maximum, f"Marks were scaled from a total of {ours} to {theirs}."
+    if points == "keep" or math.isclose(total, marks.maximum, abs_tol=0.005):
         return 1, f"It is out of {theirs}, but these marks are out of {ours}, and were not scaled."
     raise CourseError(
-        f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the total "
-        "in the LMS, or add `--points scale` to scale the marks, or `--points keep` to leave them."
+        f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the "
+        "total in the LMS, or add `--points scale` to scale the marks, or `--points keep`."
     )
 
 

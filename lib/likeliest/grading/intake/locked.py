@@ -92,7 +92,7 @@ def _worth_running(source: str, slot: Slot, template: Template) -> list[code.Sta
         for each in code.statements(source)
         if squeezed(each.text) not in given
         and not isinstance(each.node, ast.Assert)
-        and (each.node is not None or each.binds)
+        and (each.node is not None or each.binds & template.functions)
         and (each.binds - protected if each.is_import else not each.binds & protected)
     ]
     defined = {name for each in added for name in each.binds}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import Cell, Document, Notebook, tidy
 from likeliest.grading.intake.functions import settle_code
 from likeliest.grading.intake.locked import restore_locked
@@ -13,7 +14,11 @@ from likeliest.grading.intake.matching import match
 from likeliest.grading.intake.mending import skip_colab
 from likeliest.grading.intake.ordering import arrange, raise_definitions
 from likeliest.grading.intake.template import Slot, Template
-from likeliest.grading.intake.written import point_to_stray_answers, settle_written
+from likeliest.grading.intake.written import (
+    point_to_stray_answers,
+    release_borrowed_cells,
+    settle_written,
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Rebuilt:
     notebook: Notebook
     repairs: list[str]
     answers: dict[str, str]
-    """The text of each answer that is not the stub, by grade id."""
+    """The text of each answer that is not the stub, and of each helper, to compare versions by."""
 
 
 def rebuild(document: Document, template: Template) -> Rebuilt:
@@ -32,6 +37,7 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
     match(cells, template)
     if not document.is_script and any(_lost_its_label(cell, template) for cell in cells):
         repairs.append("Cells had lost nbgrader's labels. They were known by their text and place.")
+    release_borrowed_cells(cells, template)
     repairs += restore_locked(cells, template)
     repairs += skip_colab(cells)
     for slot in template.slots:
@@ -39,6 +45,14 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
             repairs += (settle_code if slot.kind == "code" else settle_written)(
                 cells, slot, template
             )
+    answers = _answers(cells, template)
+    repairs += arrange(cells, template)
+    repairs += point_to_stray_answers(cells, template)
+    repairs += raise_definitions(cells, template)
+    return Rebuilt(_notebook(cells, template), repairs, answers)
+
+
+def _answers(cells: list[Cell], template: Template) -> dict[str, str]:
     answers = {
         slot.grade_id: text
         for cell in cells
@@ -46,10 +60,13 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
         and (slot := template.slots[cell.slot]).is_answer
         and (text := tidy(cell.source)) not in ("", slot.released)
     }
-    repairs += arrange(cells, template)
-    repairs += point_to_stray_answers(cells, template)
-    repairs += raise_definitions(cells, template)
-    return Rebuilt(_notebook(cells, template), repairs, answers)
+    if own := [cell for cell in cells if cell.is_own_code]:
+        users = [cell for cell in cells if cell.kind == "code" and cell.slot is not None]
+        needed = {name for cell in users for name in code.uses(cell.source)}
+        for cell in own:
+            helpers = code.binds(cell.source) & needed
+            answers |= {f"helper {name}": tidy(cell.source) for name in helpers}
+    return answers
 
 
 def _lost_its_label(cell: Cell, template: Template) -> bool:

@@ -13,6 +13,28 @@ from likeliest.grading.intake.template import Slot, Template
 POINTER = "Left unanswered here, but the answer may be in another cell of this notebook."
 
 
+def release_borrowed_cells(cells: list[Cell], template: Template) -> None:
+    """A copy of one written answer's cell, pasted elsewhere and rewritten, answers another."""
+    written = {slot.index for slot in template.slots if slot.is_answer and slot.kind != "code"}
+    at_home: dict[int, set[str]] = {}
+    away: list[tuple[Cell, int]] = []
+    previous = -1
+    for cell in cells:
+        if cell.slot is None:
+            continue
+        if cell.slot not in written:
+            previous = cell.slot
+        elif not added_text(cell.source, template.slots[cell.slot].released):
+            continue
+        elif written.issuperset(range(previous + 1, cell.slot)) and previous < cell.slot:
+            at_home.setdefault(cell.slot, set()).add(cell.source)
+        else:
+            away.append((cell, cell.slot))
+    for cell, index in away:
+        if index in at_home and cell.source not in at_home[index]:
+            cell.slot = None
+
+
 def settle_written(cells: list[Cell], slot: Slot, template: Template) -> Iterator[str]:
     """Leave at most one cell in a written answer's slot, with all that was written for it."""
     copies = [cell for cell in cells if cell.slot == slot.index]

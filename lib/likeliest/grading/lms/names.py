@@ -16,7 +16,7 @@ def words(name: str) -> list[str]:
 
 
 def name_key(name: str) -> str:
-    """The same for 'King, Ada' and 'Ada King'. Accents count, however they are encoded."""
+    """The same for 'Last, First' and 'First Last'. Accents count, however they are encoded."""
     return " ".join(sorted(words(name)))
 
 

@@ -11,7 +11,7 @@ from likeliest.grading.lms.table import Table, read_number, readings
 
 CANVAS_COLUMN = re.compile(r"(.*) \(\d+\)", re.DOTALL)
 BLACKBOARD_COLUMN = re.compile(r"(.*?) ?\[[^\[\]:]*: ?([^\[\]]*)\](?: ?\|\d+)?")
-BRIGHTSPACE_COLUMN = re.compile(r"(.*) Points Grade(?: <(?:.*?MaxPoints: ?([\d.,]+))?.*>)?", re.I)
+BRIGHTSPACE_COLUMN = re.compile(r"(.*) Points Grade(?: <(?:.*?Max ?Points: ?([^ >]+))?.*>)?", re.I)
 PARTICIPANT = re.compile(r"\D+(\d+)")
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 HEADER_SEARCH = 30
@@ -22,7 +22,8 @@ class Column:
     index: int
     header: str
     title: str
-    maximum: float | None
+    maximum: str
+    """As the sheet has it, and empty if it does not."""
 
 
 @dataclass(frozen=True)
@@ -110,14 +111,14 @@ def _canvas(top: Headed) -> Sheet | None:
     for index, header in enumerate(top.headers):
         maximum = top.table.cell(points[0], index) if points else ""
         if (found := CANVAS_COLUMN.fullmatch(header)) and "read only" not in maximum:
-            columns.append(Column(index, header, found[1], read_number(maximum)))
+            columns.append(Column(index, header, found[1], maximum))
     aliases = top.find("SIS User ID", "SIS Login ID")
     return top.sheet("canvas", columns, top.people(top.find("ID"), names, aliases))
 
 
 def _brightspace(top: Headed) -> Sheet | None:
     found = [(n, BRIGHTSPACE_COLUMN.fullmatch(each)) for n, each in enumerate(top.headers)]
-    columns = [Column(n, m[0], m[1], read_number(m[2] or "")) for n, m in found if m]
+    columns = [Column(n, m[0], m[1], m[2] or "") for n, m in found if m]
     keys = top.find("OrgDefinedId", "Username")
     if not keys or not (columns or top.find("End-of-Line Indicator")):
         return None
@@ -134,8 +135,7 @@ def _blackboard(top: Headed) -> Sheet | None:
     if not found or not usernames:
         return None
     # A calculated column says "up to 100", and takes no marks.
-    scored = [(n, m, read_number(m[2].partition(" ")[0])) for n, m in found]
-    columns = [Column(n, m[0], m[1], points) for n, m, points in scored if points is not None]
+    columns = [Column(n, m[0], m[1], m[2].split()[0]) for n, m in found if m[2][:1].isdigit()]
     names = top.find("First Name", "Last Name") if top.find("Username") else [1, 0]
     return top.sheet("blackboard", columns, top.people(usernames, names, top.find("Student ID")))
 
@@ -145,13 +145,13 @@ def _moodle(top: Headed) -> Sheet | None:
     table, (first, *_) = top.table, top.find("Identifier") or [0]
     rows = [row for row in top.body() if PARTICIPANT.fullmatch(table.cell(row, first))]
     is_header = sum(map(bool, top.headers)) > 2 and not PARTICIPANT.fullmatch(top.headers[first])
-    if not is_header or not rows or rows[0] != top.body()[0]:
+    if not is_header or not rows or not (top.find("Identifier") or rows[0] == top.body()[0]):
         return None
     maxima = top.find("Maximum grade") or _moodle_maxima(top, rows)
     grades = top.find("Grade") or [index - 1 for index in maxima]
     if not (maxima or (grades and top.find("Identifier"))):
         return None
-    maximum = read_number(table.cell(rows[0], maxima[0])) if maxima else None
+    maximum = max(table.cell(row, maxima[0]) for row in rows) if maxima else ""
     columns = [] if top.find("Scale") else [Column(grades[0], top.headers[grades[0]], "", maximum)]
     split = top.find("First name", "Last name")
     names = top.find("Full name") or split or [first + 1]
