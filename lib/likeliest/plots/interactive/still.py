@@ -39,7 +39,7 @@ def still(scene: Scene, controls: Iterable[Control]) -> str:
             columns = len(named) if fits_a_row else 3
             figure.legend(handles=list(named.values()), loc="outside upper center", ncols=columns)
         svg = io.StringIO()
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
+        figure.savefig(svg, format="svg", dpi=160, bbox_inches="tight", metadata={"Date": None})
     return svg.getvalue()
 
 
@@ -89,7 +89,9 @@ def _draw_mark(ax: Axes, mark: Mark, points: Array) -> None:
     elif mark.kind == "dots":
         fade = look.alpha * (1 if mark.weights is None else mark.weights)
         common |= {"marker": look.marker, "linewidths": 0, "alpha": fade, "label": look.label}
-        ax.scatter(points[:, 0], points[:, 1], s=look.size**2, **common)
+        # SVG repeats the whole style for each faded dot, so a crowd of them is smaller as pixels.
+        crowd = mark.weights is not None and len(points) > 200
+        ax.scatter(points[:, 0], points[:, 1], s=look.size**2, rasterized=crowd, **common)
     else:
         if look.fill:
             label = "" if look.linewidth else look.label
