@@ -46,7 +46,6 @@ sphinx:
     math_eqref_format: "({number})"
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    nb_merge_streams: true
     html_theme_options:
       navbar_persistent: []  # with the theme's default, the phone menu does not open
       use_download_button: false

@@ -1,3 +1,4 @@
+import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -45,7 +46,7 @@ def visit(page, url, base):
         faults.append(f"asked for {route.request.url}")
         route.abort()
 
-    page.route(lambda address: not address.startswith(base), gate)
+    page.route(re.compile(f"^(?!{re.escape(base)})"), gate)
     page.on("request", lambda request: fetched.add(request.url.removeprefix(base).split("?")[0]))
     page.on("response", lambda reply: reply.status < 400 or faults.append(f"missing {reply.url}"))
     page.on("pageerror", lambda error: faults.append(f"script error: {error}"))

@@ -1,6 +1,7 @@
 """Every page of the book, in a browser."""
 
 import functools
+import re
 from types import SimpleNamespace
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -10,6 +11,13 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.site.helpers import UNRENDERED, soup, visit
 
 PHONE = {"width": 375, "height": 700}
+ONE_OF_EACH_KIND = {
+    "book/index",
+    "lectures/01-data-models",
+    "book/assignments/03-gaussian",
+    "book/reference",
+    "book/guide/writing-lectures",
+}
 SETTLE = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -55,9 +63,16 @@ def test_does_not_scroll_sideways_on_a_phone(opened):
 
 
 def serious_violations(page, **options):
-    # The glyphs of formulas and drawings are thousands of elements that axe has nothing to say on.
-    scope = {"include": ["article.bd-article"], "exclude": ["mjx-math", "math", "svg *"]}
-    result = Axe().run(page, scope, {"resultTypes": ["violations"], **options})
+    # The glyphs of formulas are thousands of elements that axe is slow on and has no rule for.
+    page.evaluate(
+        """() => {
+          const formulas = [...document.querySelectorAll("mjx-math:not(:has(mjx-merror))")];
+          const sizes = formulas.map((f) => `width:${f.offsetWidth}px; height:${f.offsetHeight}px`);
+          formulas.forEach((f, i) => { f.style.cssText = sizes[i]; f.replaceChildren(); });
+          document.querySelectorAll("mjx-assistive-mml").forEach((copy) => copy.remove());
+        }"""
+    )
+    result = Axe().run(page, "article.bd-article", {"resultTypes": ["violations"], **options})
     return [
         f"{violation['id']}: {node['html'][:150]} {node['failureSummary']}"
         for violation in result.response["violations"]
@@ -66,16 +81,17 @@ def serious_violations(page, **options):
     ]
 
 
-def test_is_accessible_in_both_themes(opened):
+def test_is_accessible(opened, page_name):
     assert serious_violations(opened.page) == []
-    opened.page.add_style_tag(content="* { transition: none !important }")
-    opened.page.evaluate("document.documentElement.dataset.theme = 'dark'")
-    assert serious_violations(opened.page, runOnly=["color-contrast"]) == []
+    if page_name in ONE_OF_EACH_KIND:  # the colours are the whole site's, so these speak for all
+        opened.page.add_style_tag(content="* { transition: none !important }")
+        opened.page.evaluate("document.documentElement.dataset.theme = 'dark'")
+        assert serious_violations(opened.page, runOnly=["color-contrast"]) == []
 
 
 @functools.cache
 def anchors(file):
-    return {tag["id"] for tag in soup(file).select("[id]")}
+    return set(re.findall(r'\sid="([^"]+)"', file.read_text(encoding="utf-8")))
 
 
 def test_has_no_broken_link(site, page_name):

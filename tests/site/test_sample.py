@@ -95,6 +95,7 @@ def test_the_notebook_is_plain_markdown_around_the_same_code(built):
     for expected in (
         r"$$\mathcal{L}(\theta) = \theta \bar{x} - \log\theta. \tag{1.1}$$",
         "[the fit](https://example.org/course/lectures/waiting.html#waiting-fit)",
+        r"$\log\hat\theta = −1.39$. The loss is",
         "> **Theorem 1.1 (The best rate)**",
         "(Doubling)</summary>\n\nIt halves, since $x_1 * x_2 < 1$",
         r"| $\theta$ | $\lvert 1/\theta \rvert$ |",

@@ -47,7 +47,9 @@ def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[l
     script = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for _, code in pieces])
     # With no folders to search, the kernel is this Python, whatever kernels the user has.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(script, km=manager, timeout=timeout, record_timing=False)
+    client = NotebookClient(
+        script, km=manager, timeout=timeout, record_timing=False, coalesce_streams=True
+    )
     lines = notebook.metadata.get("source_map")
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     environment.pop("MPLBACKEND", None)  # any backend but the kernel's own would drop the figures

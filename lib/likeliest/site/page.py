@@ -1,10 +1,11 @@
 """The last step for each page: folds its solutions, and writes its deck and its notebook."""
 
+import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import nbformat
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, NavigableString, Tag
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
@@ -25,6 +26,15 @@ def fold(box: Tag) -> None:
         link.unwrap()
 
 
+def keep_punctuation(page: BeautifulSoup, formula: Tag) -> None:
+    """A browser may break the line after any formula, even before a full stop."""
+    after = formula.next_sibling
+    if isinstance(after, NavigableString) and (marks := re.match(r"[.,;:?!)]+", after)):
+        unbroken = formula.wrap(page.new_tag("span", style="white-space: nowrap"))
+        unbroken.append(marks[0])
+        after.replace_with(after.removeprefix(marks[0]))
+
+
 def finish_page(
     app: Sphinx, name: str, template: str, context: dict[str, Any], tree: nodes.document | None
 ) -> None:
@@ -33,6 +43,8 @@ def finish_page(
     page = BeautifulSoup(context["body"], "html.parser")
     for box in page.select(".admonition.dropdown"):
         fold(box)
+    for formula in page.select("span.math"):
+        keep_punctuation(page, formula)
     for prompt in page.select(".cell:not(:has(.cell_output)) > details > summary > p"):
         prompt.string = prompt.get_text().replace("the code", "the set-up code")
     slides = collect_slides(page, lambda fault: logger.warning(fault, location=name))
