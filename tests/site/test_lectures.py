@@ -6,6 +6,7 @@ import jupytext
 import nbformat
 import pytest
 
+from likeliest.site.notebook import CHECKS
 from tests.site.helpers import COURSE, UNRENDERED, overflowing_slides, soup, visit
 
 
@@ -51,7 +52,11 @@ def test_the_notebook_has_all_the_code_and_no_myst(site, lecture):
     """nbval runs the lecture's cells, so the same cells in the same order run too."""
 
     def sources(notebook, kind):
-        return [cell.source.strip() for cell in notebook.cells if cell.cell_type == kind]
+        return [
+            cell.source.removeprefix(CHECKS).strip()
+            for cell in notebook.cells
+            if cell.cell_type == kind
+        ]
 
     notebook = nbformat.read(site / f"{lecture}.ipynb", 4)
     nbformat.validate(notebook)

@@ -19,6 +19,7 @@ BREAK = "\0"  # between two cells; a code cell is "#" and its index
 CODE_CELL = re.compile(r"#(\d+)( folded)?")
 FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
 PAGE_ONLY = ".headerlink, .practice, script, style, summary svg"
+CHECKS = "# Checks and numbers for the text\n"
 PREFACE = "*Run all the cells to draw the figures. The code needs the `likeliest` package.*"
 
 
@@ -114,8 +115,11 @@ def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str | No
         """Cells that the page leaves out come too, since later ones may need them."""
         while waiting and waiting[0][0] <= up_to:
             _, cell = waiting.pop(0)
-            cells.append(nbformat.v4.new_code_cell(cell.source))
-            if fold or FOLDED_TAGS & set(cell.metadata.get("tags", [])):
+            tags = set(cell.metadata.get("tags", []))
+            # A folded cell shows its first line. A cell magic must stay the first line.
+            needs_title = "remove-cell" in tags and not cell.source.startswith("%%")
+            cells.append(nbformat.v4.new_code_cell(CHECKS * needs_title + cell.source))
+            if fold or FOLDED_TAGS & tags:
                 cells[-1].metadata["jupyter"] = {"source_hidden": True}
 
     for part in JupyterMarkdown(address).convert_soup(page).split(BREAK):
