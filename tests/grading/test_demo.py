@@ -51,7 +51,7 @@ def test_the_report_holds_every_kind_of_finding(shown):
     assert text_in(report, "#mistakes h3").startswith("fit_gaussian: n-minus-1 2 students")
     assert "student-005, student-006" in text_in(report, "#unexplained")
     assert "student-004" in text_in(report, "#held")
-    assert "22 hours late, with a penalty" in text_in(report, "#late")
+    assert "22 hours late, with no penalty" in text_in(report, "#late")
     assert text_in(report, "#repaired th a") == "student-003 student-007 student-008"
 
 

@@ -158,6 +158,7 @@ PLAIN = {
         cell(SOLUTION.format("read()", "open('data/n.txt').read()"), name="read", solution=True),
         cell("assert read() == '7'", name="file", grade=True, points=2),
         cell("assert True", name="free", grade=True, points=1),
+        cell("import mine\nassert mine.N == 1", name="edited", grade=True, points=1),
     ],
 }
 
@@ -169,6 +170,8 @@ def test_a_plain_assignment_gets_nbgraders_marks_and_shows_no_hidden_test(root):
     for name, cells in PLAIN.items():
         notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
         (source / f"{name}.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
+    (source / "mine.py").write_text("N = None", encoding="utf-8")
+    configure(root, "c.Autograde.exclude_overwriting = {'plain': ['mine.py']}")
     likeliest(root, "release", "plain")
     warns = "import warnings\ndef double(x):\n    warnings.warn('careful')\n    return 2 * x"
     pries = "seen = []\ndef double(x):\n    seen.append(x)\n    print(x)\n    raise ValueError(x)"
@@ -176,12 +179,16 @@ def test_a_plain_assignment_gets_nbgraders_marks_and_shows_no_hidden_test(root):
     hand_in(root, "student-1", {"double": warns}, "plain", "one")
     hand_in(root, "student-1", {"read": "read = lambda: open('data/n.txt').read()"}, "plain", "two")
     hand_in(root, "student-2", {"double": pries}, "plain", "one", extra=[cell("print(seen)")])
+    folder = root / "submitted" / "student-1" / "plain"
+    (folder / "data").mkdir()
+    for path in ("mine.py", "data/n.txt"):  # only the first is theirs to change
+        (folder / path).write_text("N = 1", encoding="utf-8")
     likeliest(root, "grade", "plain")
 
     automatic = {s: scores(root, s, "plain", "auto_score") for s in ("student-1", "student-2")}
-    tests = "visible", "value", "partial", "hidden", "task", "file", "free"
-    assert [automatic["student-1"][test] for test in tests] == [1, 1, 1.5, 3, None, 2, 1]
-    assert [automatic["student-2"][test] for test in tests] == [0, 0, 0.5, 0, None, 0, 0]
+    tests = "visible", "value", "partial", "hidden", "task", "file", "free", "edited"
+    assert [automatic["student-1"][test] for test in tests] == [1, 1, 1.5, 3, None, 2, 1, 1]
+    assert [automatic["student-2"][test] for test in tests] == [0, 0, 0.5, 0, None, 0, 0, 0]
     for student, earned in automatic.items():
         notebook = nbformat.read(root / "autograded" / student / "plain" / "one.ipynb", 4)
         nbformat.validate(notebook)

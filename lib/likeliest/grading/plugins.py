@@ -31,6 +31,9 @@ from likeliest.grading.settings import Settings
 
 Resources = dict[str, Any]
 
+# As in the feedback page: without a maths font, a hat would sit on its letter.
+RAISED_HATS = Markup("<style>mover[accent]>:last-child{transform:translateY(-.14em)}</style>")
+
 
 def late_plugin(settings: Settings) -> BasePlugin:
     stage = AssignLatePenalties(config=settings.config, log=logging.getLogger(__name__))
@@ -186,7 +189,7 @@ class MarkingView(Preprocessor):
                     '<details class="well well-sm"><summary>▸ Model answer</summary>{}</details>'
                 )
                 view += Markup(guide).format(_given(answers[grade_id(cell)]))
-            cell.source = inert.html_block(view)
+            cell.source = inert.html_block(view + RAISED_HATS)
         return nb, resources
 
 

@@ -84,11 +84,12 @@ class Publisher:
     def write_page(
         self, record: Record, now: Standing, notebooks: Mapping[str, Json] | None = None
     ) -> None:
-        """A page ends with a digest of all that it shows, and is rewritten only if that differs."""
+        """A page ends with a digest of what it came from, and is rewritten only if that differs."""
         student = now.entry.student
         name = self._names.get(student) or student
-        facts = name, record, now.entry.parts, now.entry.seconds_late, now.penalties
-        stamp = fingerprint([ascii(facts), self._feedback.book, self.grader.digest])
+        marks = [(part.score, *part.by_hand) for part in now.entry.parts.values()]
+        facts = name, marks, now.entry.seconds_late, now.penalties, self._feedback.book
+        stamp = fingerprint([ascii(facts), record.submission, record.assignment, record.grader])
         ending = f"\n<!-- {stamp} -->\n".encode()
         graded = self.assignment.folder("autograded", student)
         folder = self.assignment.folder("feedback", student)

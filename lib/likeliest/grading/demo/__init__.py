@@ -26,18 +26,6 @@ SYSTEM = "blackboard"  # its downloads say when each file arrived
 DUE = samples.ON_TIME + timedelta(hours=2)
 MARKED_BY_HAND = (1, 2)
 COMMENT = r"(A generated comment.) Good. Say also what $\Sigma^{-1}$ does to a step."
-SETTINGS = """
-from nbgrader.plugins import BasePlugin
-
-
-class OneTenth(BasePlugin):
-    def late_submission_penalty(self, student_id, score, total_seconds_late):
-        return score / 10
-
-
-c.AssignLatePenalties.plugin_class = OneTenth
-c.Exchange.timezone = "UTC"
-"""
 
 
 def demo(folder: Path | None, students: int) -> None:
@@ -116,7 +104,7 @@ def _scratch_course(folder: Path, book: Path | None) -> Course:
     course = write_course(folder)
     kept_from_git(folder)
     with (folder / MARKER).open("a", encoding="utf-8") as config:
-        config.write(SETTINGS)
+        config.write('\nc.Exchange.timezone = "UTC"\n')
         if book:
             config.write(f"c.Likeliest.book_url = {book.as_uri()!r}\n")
     return course

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from likeliest.checks import Example, Reading, Verdict, codec
@@ -89,8 +90,12 @@ class Entry:
 def read_records(db: Database, assignment: str, student: str | None = None) -> dict[str, Record]:
     query = "SELECT student, record FROM likeliest_record WHERE assignment = :assignment"
     rows = _rows(db, query, "student", assignment, student)
-    types = (Record, Verdict, Example, Reading)
-    return {row["student"]: codec.loads(row["record"], types) for row in rows}
+    return {row["student"]: _decoded(row["record"]) for row in rows}
+
+
+@lru_cache(maxsize=10_000)  # one run reads the class twice
+def _decoded(text: str) -> Record:
+    return codec.loads(text, (Record, Verdict, Example, Reading))
 
 
 def write_record(db: Database, assignment: str, student: str, record: Record) -> None:
