@@ -363,7 +363,9 @@ def test_one_students_trouble_does_not_stop_the_class(course, capsys):
         archive.writestr("fine.ipynb", "a")
     path.write_bytes(path.read_bytes().replace(b"SOUND", b"NOISE"))
     collect(course, NAME, path)
-    assert set(submitted(course)) == {"fine"}
+    refused = ["could-not-be-collected.txt"]
+    found = {student: list(files) for student, files in submitted(course).items()}
+    assert found == {"fine": ["fine.ipynb"], "big": refused, "bad": refused}
     said = capsys.readouterr().out
     assert all(cause in said for cause in ("never followed", "the limit is", "damaged"))
 

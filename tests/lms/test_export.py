@@ -291,6 +291,20 @@ def test_feedback_goes_back_under_the_downloads_names(course, system, first):
         assert bundle.read(f"{first}{NAME}-feedback.html") == b"7.5"
 
 
+def test_a_large_bundle_comes_in_parts_and_leaves_no_stale_one(course, monkeypatch):
+    def pages():
+        parts = [zipfile.Path(each) for each in course.root.glob("out-feedback*.zip")]
+        return sorted(sorted(page.read_bytes() for page in part.iterdir()) for part in parts)
+
+    collected(course, "canvas")
+    with monkeypatch.context() as patch:
+        patch.setattr("likeliest.grading.lms.bundle.PART_BYTES", 5)
+        assert_filled(course, SHEETS["canvas"])
+    assert pages() == [[b"0", b"7.5"], [b"10"]]
+    assert_filled(course, SHEETS["canvas"])
+    assert pages() == [[b"0", b"10", b"7.5"]]
+
+
 def test_the_output_never_overwrites_a_sheet(course):
     collected(course, "canvas")
     sheet = course.root / "lms.csv"

@@ -12,7 +12,7 @@ from likeliest.errors import CourseError, Held
 from likeliest.files import write_atomically
 from likeliest.grading import settings
 from likeliest.grading.intake.files import TIMESTAMP, Entry, is_litter
-from likeliest.grading.intake.limits import IntakeLimits, require_size
+from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
 from likeliest.grading.lms.attempts import digest_of, sort_attempts
 from likeliest.grading.lms.downloads import RECEIPT, Piece, recognise
 from likeliest.grading.lms.folders import plain
@@ -145,6 +145,7 @@ class Run:
             require_size(
                 "This student's work", sum(p.entry.size for p in pieces), self.limits.file_bytes
             )
+            require_count("A path", max(len(str(p.path)) for p in pieces), 500, "characters")
             current, *earlier = sort_attempts(pieces, self.notebooks)
             main = current.main
             digest = digest_of(current.contents)
@@ -152,6 +153,7 @@ class Run:
             kept = [(each, shelf.keep(each, self._utc(each.main.time))) for each in earlier]
         except Held as fault:
             self.log.left += [(piece.entry, f"{student}: {fault}") for piece in pieces]
+            shelf.mark_as_refused(str(fault))
             return
         time = self._utc(main.time or handed_in)
         outcome = self.log.outcomes[student] = shelf.put(current, time, new, old, self.replace)

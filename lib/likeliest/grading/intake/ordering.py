@@ -12,14 +12,18 @@ from likeliest.grading.intake.template import Template
 MAX_MOVES = 100
 
 
-def arrange(cells: list[Cell], template: Template) -> Iterator[str]:
+def is_in_order(cells: list[Cell]) -> bool:
+    order = [cell.slot for cell in cells if cell.slot is not None]
+    return order == sorted(order)
+
+
+def arrange(cells: list[Cell], template: Template) -> None:
     """Fill the vacant slots from the template, and put every cell in its place."""
     order = [cell.slot for cell in cells if cell.slot is not None]
     unmoved = set(order)
-    if order != sorted(order):
+    if not is_in_order(cells):
         blocks = SequenceMatcher(None, order, sorted(order), autojunk=False).get_matching_blocks()
         unmoved = {slot for start, _, size in blocks for slot in order[start : start + size]}
-        yield "Cells were out of the assignment's order, and were put back in it."
     # Own cells follow what is put back after their neighbour, such as imports, but not a test.
     stops = [slot.index for slot in template.slots if slot.index in unmoved or slot.is_test]
     own_before: dict[int, list[Cell]] = {}

@@ -12,7 +12,7 @@ from likeliest.grading.intake.functions import settle_code
 from likeliest.grading.intake.locked import restore_locked
 from likeliest.grading.intake.matching import match
 from likeliest.grading.intake.mending import skip_colab
-from likeliest.grading.intake.ordering import arrange, raise_definitions
+from likeliest.grading.intake.ordering import arrange, is_in_order, raise_definitions
 from likeliest.grading.intake.template import Slot, Template
 from likeliest.grading.intake.written import (
     point_to_stray_answers,
@@ -39,6 +39,8 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
         repairs.append("Cells had lost nbgrader's labels. They were known by their text and place.")
     release_borrowed_cells(cells, template)
     repairs += restore_locked(cells, template)
+    if not is_in_order(cells):
+        repairs.append("Cells were out of the assignment's order, and were put back in it.")
     repairs += skip_colab(cells)
     for slot in template.slots:
         if slot.is_answer:
@@ -46,7 +48,7 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
                 cells, slot, template
             )
     answers = _answers(cells, template)
-    repairs += arrange(cells, template)
+    arrange(cells, template)
     repairs += point_to_stray_answers(cells, template)
     repairs += raise_definitions(cells, template)
     return Rebuilt(_notebook(cells, template), repairs, answers)

@@ -1,13 +1,16 @@
-"""The feedback pages in one zip, named so that the LMS returns each to its student."""
+"""The feedback pages zipped, and named so that the LMS returns each to its student."""
 
+import re
 import zipfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from likeliest.course import Course
 from likeliest.grading.lms.listing import counted
 from likeliest.grading.lms.roster import Roster
 
+PART_BYTES = 64 * 2**20  # An LMS limits the size of an upload.
 UPLOAD = {
     "canvas": "Re-Upload Submissions",
     "moodle": "Upload multiple feedback files in a zip",
@@ -23,23 +26,38 @@ def write_bundle(
 
     refresh(course, name)
     receipts = roster.receipts.get(name, {})
-    pages = {
-        f"{receipts[student].feedback_prefix}{name}-feedback.html": page
+    pages = [
+        (f"{receipts[student].feedback_prefix}{name}-feedback.html", page)
         for student in students
         if student in receipts and receipts[student].feedback_prefix
         for page in sorted((course.root / "feedback" / student / name).glob("*.html"))[:1]
-    }
-    bundle = output.with_name(f"{output.stem}-feedback.zip")
+    ]
+    # An earlier bundle could hold marks that have since been withdrawn.
+    ours = re.compile(rf"{re.escape(output.stem)}-feedback(-\d+)?\.zip")
+    for path in output.parent.glob("*.zip"):
+        if ours.fullmatch(path.name):
+            path.unlink()
     if not pages:
-        bundle.unlink(missing_ok=True)  # An earlier one would hold marks that are withdrawn.
         return "Each student's feedback page is in feedback/." if students else ""
-    draft = bundle.with_name(f".{bundle.name}.part")
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for member, page in pages.items():
-            archive.write(page, member)
-    draft.replace(bundle)
+    count = 1 + sum(page.stat().st_size for _, page in pages) // PART_BYTES
+    parts = {
+        output.with_name(f"{output.stem}-feedback{f'-{n + 1}' if n else ''}.zip"): pages[n::count]
+        for n in range(min(count, len(pages)))
+    }
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(_write_zip, parts, parts.values()))
     system = next((each.system for each in receipts.values() if each.system in UPLOAD), None)
     how = f", for {system.title()}'s '{UPLOAD[system]}'" if system else ""
     missing = len(students) - len(pages)
     rest = f" {missing:,} more did not come from the LMS, and are in feedback/." if missing else ""
-    return f"Wrote {counted(len(pages), 'feedback page')} to {bundle}{how}.{rest}"
+    return (
+        f"Wrote {counted(len(pages), 'feedback page')} to {', '.join(map(str, parts))}{how}.{rest}"
+    )
+
+
+def _write_zip(path: Path, pages: list[tuple[str, Path]]) -> None:
+    draft = path.with_name(f".{path.name}.part")
+    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for member, page in pages:
+            archive.writestr(member, page.read_bytes())
+    draft.replace(path)

@@ -64,6 +64,11 @@ class Shelf:
             self._draft(folder, attempt, time).rename(folder)
         return folder
 
+    def mark_as_refused(self, reason: str) -> None:
+        """With a folder that has no notebook, the student is held and not taken for absent."""
+        if not os.path.lexists(self.folder):
+            write_if_changed(self.folder / "could-not-be-collected.txt", reason)
+
     def _compare(
         self, time: datetime | None, new: Receipt, old: Receipt | None, replace: bool
     ) -> Outcome:
