@@ -159,6 +159,12 @@ def test_a_syntax_error_leaves_the_imports_and_helpers_of_its_cell(examiner):
     assert verdict(verdicts, "centre-typical").line == "line 5, in the cell: def centre(X)"
 
 
+def test_an_alarm_does_not_go_off_in_a_later_answer(examiner):
+    later = f"assert not signal.alarm(0)\nprint('none is set')\n{ANSWERS['lengths']}"
+    notebook = assignment(centre=f"import signal; signal.alarm(99)\n{CENTRE}", lengths=later)
+    assert printed(examiner.examine(notebook), "lengths") == "none is set\n"
+
+
 def test_a_changed_input_costs_one_criterion_once(examiner):
     source = "def lengths(X, origin):\n    X -= origin\n    return np.linalg.norm(X, axis=1)"
     verdicts = examiner.examine(assignment(lengths=source)).verdicts

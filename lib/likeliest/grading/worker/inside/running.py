@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -102,6 +103,8 @@ class Tampering:
         try:
             yield
         finally:
+            if sys.platform != "win32":
+                signal.alarm(0)  # or it would go off in another answer
             for name in set(vars(shell)) - attributes:
                 if callable(getattr(type(shell), name, None)):
                     delattr(shell, name)

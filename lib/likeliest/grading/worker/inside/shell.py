@@ -6,6 +6,7 @@ import io
 import re
 import sys
 import traceback
+import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
@@ -92,6 +93,7 @@ class Shell(InteractiveShell):
         formatter.formatters["image/png"].for_type_by_name(
             "matplotlib.figure", "Figure", shell._png
         )
+        warnings.filterwarnings("ignore", "To exit: use")
         shell._replace_magics()
         shell.capture_streams()
         return shell
