@@ -2,6 +2,7 @@
 
 import functools
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,10 @@ from likeliest.errors import CourseError
 
 
 class Handler(SimpleHTTPRequestHandler):
+    def guess_type(self, path: str | PathLike[str]) -> str:
+        # Windows' registry can call a script text/plain, which a browser will not run as a module.
+        return "text/javascript" if Path(path).suffix == ".js" else super().guess_type(path)
+
     def end_headers(self) -> None:
         self.send_header("Cache-Control", "no-cache")  # a reload shows the latest build
         super().end_headers()

@@ -30,7 +30,7 @@ def site_folder(app: Sphinx) -> Path:
     return Path(app.outdir, "_static", "practice")
 
 
-def publish(app: Sphinx, env: BuildEnvironment) -> list[str]:
+def equip_site(app: Sphinx, env: BuildEnvironment) -> list[str]:
     """Returns the pages to write again, because their boxes have come or gone."""
     pages = {page: data[ASSIGNMENTS] for page, data in env.metadata.items() if ASSIGNMENTS in data}
     folder = site_folder(app)
@@ -61,11 +61,13 @@ def write_files(folder: Path, course: Course, assignments: set[str]) -> None:
             for name in sorted(assignments)
         },
     }
-    downloads = [path for path in (folder / RUNTIME).iterdir() if path.suffix != ".js"]
+    sizes = {path.name: path.stat().st_size for path in (folder / RUNTIME).iterdir()}
     manifest = {
         "runtime": RUNTIME,
         "numpy": runtime.NUMPY.file,
-        "bytes": sum(path.stat().st_size for path in downloads),
+        "bytes": sum(sizes.values()),
+        # The progress bar cannot follow scripts, which the browser fetches by itself.
+        "counted": sum(size for name, size in sizes.items() if not name.endswith(".js")),
         "version": fingerprint(files.values())[:8],  # keeps a browser from mixing two builds
     }
     # One classic script, since a page opened as a file cannot load a module, even to say so.

@@ -14,7 +14,7 @@ self.fetch = async (address, options) => {
     for (let read; !(read = await reader.read()).done; ) {
       chunks.push(read.value);
       received += read.value.length;
-      postMessage({ progress: received / manifest.bytes });
+      postMessage({ progress: received / manifest.counted });
     }
     const type = String(address).endsWith(".wasm") ? "application/wasm" : ""; // servers differ
     return new Response(new Blob(chunks, { type }));
@@ -32,7 +32,7 @@ async function start({ runtime, numpy, version }) {
       ["pyodide.js", "pyodide.asm.js"].map((name) => import(here(`${runtime}/${name}`))),
     );
     const indexURL = here(`${runtime}/`);
-    return loadPyodide({ indexURL, packageBaseUrl: indexURL, createPyodideModule });
+    return loadPyodide({ indexURL, packageBaseUrl: indexURL, createPyodideModule, stdin: () => null });
   };
   const [pyodide, wheel, sources] = await Promise.all([
     load(),
