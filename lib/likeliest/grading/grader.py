@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 
-import likeliest
 from likeliest.checks import Key, Rubric, key_filename, read_key
 from likeliest.course import MARKER
 from likeliest.errors import CourseError, Held
@@ -23,7 +22,7 @@ from likeliest.grading.authoring import RUBRIC, load_rubric
 from likeliest.grading.examine import Examiner, Limits, Marking
 from likeliest.grading.gradebook.records import Record, place_key
 from likeliest.grading.gradebook.saving import Result
-from likeliest.grading.imports import own_imports
+from likeliest.grading.imports import code_digest
 from likeliest.grading.intake import IntakeLimits, Submission, read_submission, template_of
 from likeliest.grading.pages.inert import inert
 from likeliest.grading.private import secret_seed
@@ -63,17 +62,9 @@ class Grader:
     @cached_property
     def digest(self) -> str:
         """Changes with whatever could change a mark, besides the submission and the assignment."""
-        package = Path(likeliest.__file__).parent
-        parts = ("checks", "datasets", "grading", "models", "plots")
-        library = [*package.glob("*.py"), *(f for p in parts for f in visible_files(package / p))]
-        imported = own_imports(self.assignment.source / RUBRIC) if self._rubric else []
         options = self._limits, self._intake_limits, self._readable, [*self._supporting], self._seed
-        return fingerprint(
-            [
-                repr((options, np.__version__, sys.version_info[:2])),
-                *(path.read_bytes() for path in sorted({*library, *imported})),
-            ]
-        )
+        versions = np.__version__, sys.version_info[:2]
+        return fingerprint([repr((options, versions)), code_digest(self.assignment.source)])
 
     def _prepare(self) -> None:
         """Load all that `grade` needs, so that a fault in it stops the run and holds nobody."""

@@ -1,13 +1,27 @@
-"""The instructor's own modules that a rubric imports."""
+"""The code that an assignment's marks depend on, outside its own folder."""
 
 import ast
 import sys
 from pathlib import Path
 
+from likeliest.files import fingerprint, visible_files
+from likeliest.grading.authoring import RUBRIC, load_rubric
 
-def own_imports(script: Path) -> list[Path]:
+PACKAGE = Path(__file__).parents[1]
+MARKING_PARTS = ("checks", "datasets", "grading", "models", "plots")
+
+
+def code_digest(source: Path) -> str:
+    """Changes with Likeliest, and with the instructor's own modules that the rubric imports."""
+    files = [*PACKAGE.glob("*.py"), *(f for p in MARKING_PARTS for f in visible_files(PACKAGE / p))]
+    if load_rubric(source):
+        files += _own_imports(source / RUBRIC)
+    return fingerprint(path.read_bytes() for path in sorted(files))
+
+
+def _own_imports(script: Path) -> list[Path]:
     """Files outside Python's installation and Likeliest. `script` must have been run already."""
-    installed = Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]
+    installed = Path(sys.prefix), Path(sys.base_prefix), PACKAGE
     found: set[Path] = set()
     unread = [script]
     while unread:

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, visible_files, write_if_changed
+from likeliest.files import fingerprint, write_if_changed
 from likeliest.grading import gradebook
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.imports import code_digest
 from likeliest.grading.sections import LOCAL_BOOK, book_address
 
 
@@ -52,6 +54,5 @@ def _record(course: Course, name: str) -> Path:
 
 
 def _state(course: Course, name: str) -> str:
-    files = [*visible_files(course.source(name)), *visible_files(course.exercises / name)]
-    names = [path.relative_to(course.root).as_posix() for path in files]
-    return fingerprint([book_address(course), *names, *(path.read_bytes() for path in files)])
+    own_files = Assignment(course, name).digest
+    return fingerprint([own_files, code_digest(course.source(name)), book_address(course)])
