@@ -77,6 +77,20 @@ EXPONENTIAL_NLL = Function(
             "exponential-model",
         ),
         Mistake(
+            "exponent-sign",
+            lambda x, rate: -rate * x - np.log(rate),
+            "The term in x has the wrong sign, so longer durations look more plausible. The minus "
+            "in -log p cancels the one in the exponent.",
+            "exponential-model",
+        ),
+        Mistake(
+            "log-base-10",
+            [lambda x, r: r * x - np.log10(r), lambda x, r: exponential_nll(x, r) / np.log(10)],
+            "You take logarithms to base 10. Those in this course are natural, and NumPy calls "
+            "that one np.log.",
+            "implausibility",
+        ),
+        Mistake(
             "one-number",
             [lambda *given: exponential_nll(*given).sum(), lambda x, r: Exponential(r).loss(x)],
             "You combine the implausibilities into one number. This function returns one for each "
@@ -88,6 +102,13 @@ EXPONENTIAL_NLL = Function(
             lambda x, rate: rate * x - np.log(rate),
             "You use the formula for negative x too, where it makes them look very plausible. The "
             "density there is zero. What is -log 0?",
+            "exponential-model",
+        ),
+        Mistake(
+            "negative-scored-zero",
+            lambda x, rate: np.where(x < 0, 0, exponential_nll(x, rate)),
+            "You give a negative x an implausibility of 0. It is the density that is 0 there, and "
+            "the lower the density, the higher the implausibility.",
             "exponential-model",
         ),
         Mistake(
@@ -137,6 +158,13 @@ EXPONENTIAL_LOSS = Function(
             lambda x, rate: len(x) * exponential_loss(x, rate),
             "You return the sum of the implausibilities. The loss is their average, so that data "
             "sets of different sizes can be compared.",
+            "empirical-loss",
+        ),
+        Mistake(
+            "not-averaged",
+            [exponential_nll, lambda x, rate: exponential_nll(x, rate) / len(x)],
+            "You return a value for each duration. The loss is one number for the whole data set: "
+            "their average.",
             "empirical-loss",
         ),
         Mistake(
@@ -306,9 +334,9 @@ FIT_CATEGORICAL = Function(
         ),
         Mistake(
             "wrong-axis",
-            lambda y, k: one_hot(y, k).mean(axis=1),
-            "You average each row of the one-hot matrix, which always gives 1/k. A class's "
-            "probability comes from its column.",
+            [lambda y, k: one_hot(y, k).mean(axis=1), lambda y, k: one_hot(y, k).mean()],
+            "You average the one-hot matrix along each row, or all at once, which always gives "
+            "1/k. A class's probability comes from its column.",
             "categorical-fit",
         ),
         Mistake(

@@ -61,6 +61,13 @@ STANDARDIZE = Function(
             "standardising",
         ),
         Mistake(
+            "sign-lost",
+            lambda *given: np.abs(standardize(*given)),
+            "You return the size of each standardised value. Keep its sign: a value below the "
+            "mean should become negative.",
+            "standardising",
+        ),
+        Mistake(
             "own-moments",
             lambda x, mean, variance: (x - x.mean()) / x.std(),
             "You use the mean and spread of x itself. Use the model's, which are passed in: the "
@@ -98,6 +105,12 @@ NORMAL_NLL = Function(
             "sign",
             lambda *given: -normal_nll(*given),
             "This is the log density. Implausibility is its negative, and is lowest at the mean.",
+            "normal-density",
+        ),
+        Mistake(
+            "density",
+            lambda *given: np.exp(-normal_nll(*given)),
+            "This is the density itself. Implausibility is the negative of its logarithm.",
             "normal-density",
         ),
         Mistake(
@@ -210,8 +223,8 @@ NORMAL_GRADIENT = Function(
         Mistake(
             "derivative-in-variance",
             lambda x, mean, precision: scaled_gradient(x, mean, precision, 1, -(precision**2)),
-            "Your second derivative is in the variance σ². Write the log likelihood in terms of "
-            "the precision γ = 1/σ² first, and differentiate in γ.",
+            "Your second value is the derivative in the variance σ². Write the log likelihood in "
+            "terms of the precision γ = 1/σ² first, and differentiate in γ.",
             "normal-gradient",
         ),
         Mistake(
@@ -219,6 +232,20 @@ NORMAL_GRADIENT = Function(
             lambda x, *model: scaled_gradient(x, *model, 1 / len(x), 1 / len(x)),
             "You differentiate the average over the data. The log likelihood is the sum.",
             "normal-log-likelihood",
+        ),
+        Mistake(
+            "gradient-of-the-loss",
+            lambda x, *model: scaled_gradient(x, *model, -1 / len(x), -1 / len(x)),
+            "You differentiate the empirical loss, which is minus an average. The log likelihood "
+            "is a sum, with no minus sign in front.",
+            "normal-log-likelihood",
+        ),
+        Mistake(
+            "not-summed",
+            lambda x, mean, g: (g * (x - mean), (1 / g - (x - mean) ** 2) / 2),
+            "You return the derivatives for each value. The log likelihood adds over the data, "
+            "and so do its derivatives.",
+            "normal-gradient",
         ),
         Mistake(
             "precision-as-variance",
@@ -235,6 +262,20 @@ NORMAL_GRADIENT = Function(
             lambda x, mean, g: (g * np.sum(x - mean), (1 / g - np.sum((x - mean) ** 2)) / 2),
             "The normalising term is counted once. Each of the n observations brings its own.",
             "normal-log-likelihood",
+        ),
+        Mistake(
+            "times-precision",
+            lambda x, mean, g: (g * np.sum(x - mean), (len(x) * g - np.sum((x - mean) ** 2)) / 2),
+            "The normalising term's derivative is multiplied by the precision, and should be "
+            "divided by it. In Python, a / 2 * b means (a / 2) * b.",
+            "normal-gradient",
+        ),
+        Mistake(
+            "square-of-sum",
+            lambda x, mean, g: (g * np.sum(x - mean), (len(x) / g - np.sum(x - mean) ** 2) / 2),
+            "You add the residuals and then square the total. Square each one first: check where "
+            "your brackets close.",
+            "normal-gradient",
         ),
         Mistake(
             "factor-of-two",

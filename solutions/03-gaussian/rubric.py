@@ -1,5 +1,7 @@
 """How assignment 3 is marked."""
 
+from functools import partial
+
 import numpy as np
 from numpy import ndarray as Array
 from numpy.linalg import cholesky, det, inv
@@ -37,6 +39,11 @@ def scatter(X: Array, centre: Array | float) -> Array:
 def rescaled_fit(X: Array, factor: Array | float) -> tuple[Array, Array]:
     mean, covariance = fit_gaussian(X)
     return mean, covariance * factor
+
+
+def padded_fit(X: Array, amount: float) -> tuple[Array, Array]:
+    mean, covariance = fit_gaussian(X)
+    return mean, covariance + amount * np.eye(len(mean))
 
 
 FIT_GAUSSIAN = Function(
@@ -110,6 +117,17 @@ FIT_GAUSSIAN = Function(
             "gaussian-fit-in-code",
         ),
         Mistake(
+            "inner-for-outer",
+            [
+                lambda X: (X.mean(axis=0), X.var(axis=0).sum()),
+                lambda X: (X.mean(axis=0), np.full((X.shape[1],) * 2, X.var(axis=0).sum())),
+            ],
+            "Each row gives you one number, its inner product with itself. The covariance needs "
+            "the outer product, a d × d matrix. Note that .T does nothing to an array of shape "
+            "(d,).",
+            "gaussian-fit-in-code",
+        ),
+        Mistake(
             "diagonal-only",
             [
                 lambda X: rescaled_fit(X, np.eye(X.shape[1])),
@@ -125,6 +143,13 @@ FIT_GAUSSIAN = Function(
             "This is the correlation matrix, from which the units have been divided out. A "
             "covariance has the variances on its diagonal.",
             "covariance-matrix",
+        ),
+        Mistake(
+            "fixed-small-number",
+            [partial(padded_fit, amount=amount) for amount in (1e-8, 1e-9, 1e-10, 1e-12)],
+            "You add a fixed small number to the variances. In small units it swamps the data. "
+            "Return the covariance as the formula gives it, even if it is singular.",
+            "gaussian-covariance-fit",
         ),
         Mistake(
             "cancellation",
@@ -187,9 +212,22 @@ MAHALANOBIS_SQUARED = Function(
             "mahalanobis-distance",
         ),
         Mistake(
+            "inverse-twice",
+            lambda X, mean, S: quadratic_form(X, mean, inv(S @ S)),
+            "You solve with the covariance and then square the result, which applies its inverse "
+            "twice. The formula has one inverse, between two plain residuals.",
+            "mahalanobis-distance",
+        ),
+        Mistake(
             "square-root",
             lambda *given: np.sqrt(mahalanobis_squared(*given)),
             "You return the distance Δ. This function returns its square, the quadratic form.",
+            "mahalanobis-distance",
+        ),
+        Mistake(
+            "squared-twice",
+            lambda *given: mahalanobis_squared(*given) ** 2,
+            "You square the quadratic form. It is already the square of the distance.",
             "mahalanobis-distance",
         ),
         Mistake(
@@ -217,8 +255,11 @@ MAHALANOBIS_SQUARED = Function(
         ),
         Mistake(
             "all-pairs",
-            lambda X, mean, covariance: (X - mean) @ inv(covariance) @ (X - mean).T,
-            "Your n × n result pairs every row with every other. Only each row's product with "
+            [
+                lambda X, mean, S: (X - mean) @ inv(S) @ (X - mean).T,
+                lambda X, mean, S: ((X - mean) @ inv(S) @ (X - mean).T).sum(axis=1),
+            ],
+            "Your n × n product pairs every row with every other. Only each row's product with "
             "itself is wanted, and it can be had without forming the rest.",
             "mahalanobis-distance",
         ),
@@ -293,7 +334,10 @@ GAUSSIAN_NLL = Function(
         ),
         Mistake(
             "log-det-sign",
-            lambda *given: weighted_terms(*given, 0.5, -0.5, 0.5),
+            [
+                lambda *given: weighted_terms(*given, 0.5, -0.5, 0.5),
+                lambda *given: weighted_terms(*given, 0.5, -0.5, -0.5),
+            ],
             "The log determinant has the wrong sign. A Gaussian that fills more volume has a "
             "lower peak, so a point at its mean is more implausible.",
             "gaussian-constant",
@@ -335,6 +379,22 @@ GAUSSIAN_NLL = Function(
             "You add the determinant itself. It is a factor of the density, so its logarithm is "
             "what appears in the implausibility.",
             "gaussian-constant",
+        ),
+        Mistake(
+            "sign-for-log-det",
+            lambda *given: weighted_terms(*given, 0.5, 0, 0.5) + 1 / 2,
+            "Your log determinant is always 1. np.linalg.slogdet returns two values, and the "
+            "first is only the determinant's sign.",
+            "gaussian-constant",
+        ),
+        Mistake(
+            "squared-twice",
+            lambda *given: (
+                weighted_terms(*given, 0, 0.5, 0.5) + mahalanobis_squared(*given) ** 2 / 2
+            ),
+            "You square the quadratic form. It is already Δ², and so is what mahalanobis_squared "
+            "returns.",
+            "mahalanobis-distance",
         ),
         Mistake(
             "one-number",

@@ -58,7 +58,7 @@ MARGINAL = Function(
             lambda m, S, i: (m[i], inv(inv(S)[np.ix_(i, i)])),
             "You take the block from the precision matrix. That gives the covariance when the "
             "other entries are known. In a marginal they are ignored, and nothing is inverted.",
-            "conditional-covariance",
+            "gaussian-marginal",
         ),
         Mistake(
             "order-lost",
@@ -180,6 +180,13 @@ CONDITION = Function(
             "conditional-mean",
         ),
         Mistake(
+            "elementwise-reciprocal",
+            lambda *given: regressed(*given, lambda S, U, K: S[U][:, K] @ (1 / S[K][:, K])),
+            "You take the reciprocal of each entry of the known block, as 1 / A and A ** -1 do. "
+            "The matrix inverse is a different thing, unless only one entry is known.",
+            "conditional-mean",
+        ),
+        Mistake(
             "known-correlation-ignored",
             one_at_a_time,
             "You add up a separate correction from each known entry. They are correlated, so that "
@@ -200,6 +207,13 @@ CONDITION = Function(
             "The correction to the mean has the wrong sign. With a positive covariance, a known "
             "value above its mean should raise the unknown one.",
             "conditional-mean",
+        ),
+        Mistake(
+            "no-gap-found",
+            lambda x, m, S: (np.empty(0), np.empty((0, 0))),
+            "Your result is empty, so you found no unknown entry. NaN is not equal to anything, "
+            "even itself: use np.isnan to find it.",
+            "imputing-a-table",
         ),
     ],
 )

@@ -32,6 +32,8 @@ def odd_tables(rng: Generator) -> Cases:
     yield labelled(rng, 1, synthetic.labels(rng, 3, fewest=2))
     yield labelled(rng, 2, np.zeros(5, dtype=int))
     yield labelled(rng, 3, np.repeat([1, 0], [2, 7]))
+    X, y = labelled(rng, 2, synthetic.labels(rng, 2, fewest=3))
+    yield X * 1e-6, y
 
 
 def far_from_zero(rng: Generator) -> Cases:
@@ -64,7 +66,7 @@ def by_cancellation(X: Array, y: Array) -> Array:
 
 TABLE_CRITERIA = [
     Criterion("typical", labelled_tables, 3, "typical tables"),
-    Criterion("edge", odd_tables, 1, "one column, one class, and a class of two rows"),
+    Criterion("edge", odd_tables, 1, "one column, one class, a class of two, and tiny units"),
     Criterion("extreme", far_from_zero, 1, "rows close together and far from zero"),
     Criterion.keeps_inputs(labelled_tables),
 ]
@@ -119,6 +121,15 @@ FIT_CLASSES = Function(
             "class-conditional-fits",
         ),
         Mistake(
+            "one-column-squeezed",
+            lambda X, y: with_covariances(
+                X, y, np.array([np.cov(X[y == c].T, bias=True) for c in np.unique(y)])
+            ),
+            "With one column, your covariances are bare numbers, as np.cov returns them. Each "
+            "must still be a d × d matrix; see np.atleast_2d.",
+            "gaussian-fit-in-code",
+        ),
+        Mistake(
             "cancellation",
             lambda X, y: with_covariances(X, y, by_cancellation(X, y)),
             CANCELLATION,
@@ -154,7 +165,7 @@ POOLED_COVARIANCE = Function(
         ),
         Mistake(
             "global-centring",
-            lambda X, y: moments(X)[1],
+            [lambda X, y: moments(X)[1], lambda X, y: np.cov(X.T)],
             "This is the covariance of the whole table, which includes the spread between the "
             "classes. Measure each row from the mean of its own class.",
             "shared-covariance",
@@ -168,8 +179,8 @@ POOLED_COVARIANCE = Function(
                     X, y, np.bincount(y) ** 2 / (np.bincount(y) - 1) / len(y)
                 ).sum(axis=0),
             ],
-            "You subtract from a divisor, as unbiased estimates and np.cov's default do. Maximum "
-            "likelihood divides by the number of rows.",
+            "You divide by less than the number of rows, as unbiased estimates and np.cov's "
+            "default do. Maximum likelihood makes no such correction.",
             "shared-covariance",
         ),
         Mistake(
@@ -205,6 +216,7 @@ def points_and_classes(rng: Generator) -> Cases:
 def odd_shapes(rng: Generator) -> Cases:
     for n, d, k in (1, 3, 2), (4, 1, 3), (3, 2, 1), (3, 3, 3):
         yield synthetic.classes_and_points(rng, n, d, k)
+    yield synthetic.classes_and_points(rng, 4, 2, 2, unit=1e-6)
 
 
 def far_points(rng: Generator) -> Cases:
@@ -226,8 +238,12 @@ def without_log_det(X: Array, priors: Array, means: Array, covariances: Array) -
     return reweighted(X, priors * np.sqrt(np.linalg.det(covariances)), means, covariances)
 
 
-def normalised(scores: Array, axis: int) -> Array:
+def normalised(scores: Array, axis: int | None) -> Array:
     return scores - np.logaddexp.reduce(scores, axis=axis, keepdims=True)
+
+
+def shift_not_undone(*given: Array) -> Array:
+    return log_posterior(*given) + log_joint(*given).max(axis=1, keepdims=True)
 
 
 def through_densities(*given: Array) -> Array:
@@ -249,7 +265,7 @@ LOG_POSTERIOR = Function(
     log_posterior,
     criteria=[
         Criterion("typical", points_and_classes, 4, "typical points"),
-        Criterion("edge", odd_shapes, 1, "one row, one column, one class, and n = d = k"),
+        Criterion("edge", odd_shapes, 1, "one row, column or class, n = d = k, and tiny units"),
         Criterion("extreme", far_points, 2, FAR),
         Criterion.keeps_inputs(points_and_classes),
     ],
@@ -283,8 +299,25 @@ LOG_POSTERIOR = Function(
             "log-sum-exp",
         ),
         Mistake(
+            "shift-not-undone",
+            shift_not_undone,
+            "You subtract each row's largest score inside the sum, but not from the scores "
+            "themselves. Shift both, so that the shift cancels.",
+            "log-sum-exp",
+        ),
+        Mistake(
+            "sum-of-logs",
+            lambda *given: log_joint(*given) - log_joint(*given).sum(axis=1, keepdims=True),
+            "You subtract the sum of the logarithms, which divides by a product. Bayes' rule "
+            "divides by a sum, so it is the logarithm of that sum that you need.",
+            "log-sum-exp",
+        ),
+        Mistake(
             "wrong-axis",
-            lambda *given: normalised(log_joint(*given), axis=0),
+            [
+                lambda *given: normalised(log_joint(*given), axis=0),
+                lambda *given: normalised(log_joint(*given), axis=None),
+            ],
             "You normalise over the observations. It is the classes, along each row, whose "
             "posteriors add up to 1.",
             "log-sum-exp",

@@ -157,10 +157,26 @@ HELD_OUT_LOSS = Function(
             "held-out-loss",
         ),
         Mistake(
+            "divides-by-training-rows",
+            lambda train, test, s: held_out_loss(train, test, s) * len(test) / len(train),
+            "You divide the total by the number of training rows. It is an average over the test "
+            "rows.",
+            "held-out-loss",
+        ),
+        Mistake(
             "sign",
             lambda *given: -held_out_loss(*given),
             "This is the average log density. The loss is its negative: lower is better.",
             "held-out-loss",
+        ),
+        Mistake(
+            "constant-dropped",
+            lambda train, *rest: (
+                held_out_loss(train, *rest) - train.shape[1] * np.log(2 * np.pi) / 2
+            ),
+            "The term in log 2π is missing. It would not change which shrinkage wins, but the "
+            "implausibility includes every constant.",
+            "gaussian-constant",
         ),
         Mistake(
             "not-shrunk",

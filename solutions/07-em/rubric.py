@@ -27,6 +27,8 @@ def gappy_tables(rng: Generator) -> Cases:
 def odd_tables(rng: Generator) -> Cases:
     for d, gaps in (2, [0, 0, 0, 0]), (3, [0, 3, 1, 0, 0]), (1, [0, 1, 0, 0]), (2, [1, 1, 1, 1]):
         yield table_and_guess(rng, d, gaps)
+    X, mean, covariance = table_and_guess(rng, 3, [1, 0, 2, 0, 0])
+    yield (X - X[1]) * 1e-6, (mean - X[1]) * 1e-6, covariance * 1e-12
 
 
 def fill_and_refit(X: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
@@ -60,7 +62,7 @@ MISSING_DATA_STEP = Function(
     returns=["mean", "covariance"],
     criteria=[
         Criterion("typical", gappy_tables, 5, "typical tables"),
-        Criterion("edge", odd_tables, 2, "no gaps, an empty row, one column, and no complete row"),
+        Criterion("edge", odd_tables, 2, "odd patterns of gaps, one column, zeros, and tiny units"),
         Criterion.keeps_inputs(gappy_tables),
     ],
     mistakes=[
@@ -136,6 +138,7 @@ def points_and_mixture(rng: Generator) -> Cases:
 def odd_shapes(rng: Generator) -> Cases:
     for n, d, k in (1, 3, 2), (4, 1, 3), (3, 2, 1), (3, 3, 3):
         yield synthetic.classes_and_points(rng, n, d, k)
+    yield synthetic.classes_and_points(rng, 4, 2, 2, unit=1e-6)
 
 
 def far_points(rng: Generator) -> Cases:
@@ -148,7 +151,7 @@ def joint(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
     return weights * np.exp(-np.column_stack([component.nll(X) for component in components]))
 
 
-def shares(amounts: Array, axis: int) -> Array:
+def shares(amounts: Array, axis: int | None) -> Array:
     return amounts / amounts.sum(axis=axis, keepdims=True)
 
 
@@ -169,7 +172,7 @@ RESPONSIBILITIES = Function(
     responsibilities,
     criteria=[
         Criterion("typical", points_and_mixture, 3, "typical points"),
-        Criterion("edge", odd_shapes, 1, "one row, one column, one component, and n = d = k"),
+        Criterion("edge", odd_shapes, 1, "one row, column or component, n = d = k, and tiny units"),
         Criterion("extreme", far_points, 1, "points far from every component"),
         Criterion.keeps_inputs(points_and_mixture),
     ],
@@ -182,11 +185,25 @@ RESPONSIBILITIES = Function(
             "responsibilities",
         ),
         Mistake(
+            "weight-not-logged",
+            lambda X, weights, *rest: responsibilities(X, shares(np.exp(weights), 0), *rest),
+            "You add the weight itself to a log density. Weight and density multiply, so it is "
+            "their logarithms that add.",
+            "bayes-rule",
+        ),
+        Mistake(
             "log-det-dropped",
             lambda X, w, m, S: responsibilities(X, shares(w * np.linalg.det(S) ** 0.5, 0), m, S),
             "The determinant is missing from your densities. It differs between components, so it "
             "does not cancel: without it, the widest one takes too much.",
             "gaussian-constant",
+        ),
+        Mistake(
+            "implausibility-added",
+            lambda X, weights, *rest: shares(weights**2 / joint(X, weights, *rest), axis=1),
+            "You add the implausibility to the log weight, which favours the component that fits "
+            "worst. The log density is minus the implausibility.",
+            "bayes-rule",
         ),
         Mistake(
             "not-normalised",
@@ -196,9 +213,12 @@ RESPONSIBILITIES = Function(
         ),
         Mistake(
             "wrong-axis",
-            lambda *given: shares(joint(*given), axis=0),
-            "You normalise over the rows. Each row is shared out among the components, so it is "
-            "each row that adds up to 1.",
+            [
+                lambda *given: shares(joint(*given), axis=0),
+                lambda *given: shares(joint(*given), axis=None),
+            ],
+            "You normalise down the columns, or over the whole table. Each row is shared out "
+            "among the components, so it is each row that adds up to 1.",
             "responsibilities",
         ),
         Mistake(
@@ -244,6 +264,7 @@ def tables_and_mixture(rng: Generator) -> Cases:
 def odd_mixtures(rng: Generator) -> Cases:
     for n, d, k in (14, 1, 2), (8, 2, 1):
         yield synthetic.classes_and_points(rng, n, d, k)
+    yield synthetic.classes_and_points(rng, 20, 2, 2, unit=1e-6)
 
 
 def with_an_outlier(rng: Generator) -> Cases:
@@ -294,7 +315,7 @@ MIXTURE_STEP = Function(
     builds_on=["responsibilities"],
     criteria=[
         Criterion("typical", tables_and_mixture, 5, "typical tables"),
-        Criterion("edge", odd_mixtures, 1, "one column, and one component"),
+        Criterion("edge", odd_mixtures, 1, "one column, one component, and tiny units"),
         Criterion("extreme", with_an_outlier, 1, "a table with one distant row"),
         Criterion.keeps_inputs(tables_and_mixture),
     ],

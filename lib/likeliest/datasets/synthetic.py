@@ -61,7 +61,7 @@ def with_gaps(rng: np.random.Generator, X: Array, gaps: list[int]) -> Array:
 
 
 def classes_and_points(
-    rng: np.random.Generator, n: int, d: int, k: int
+    rng: np.random.Generator, n: int, d: int, k: int, unit: float = 1
 ) -> tuple[Array, Array, Array, Array]:
     """(X, priors, means, covariances) for overlapping classes of unequal weight and volume."""
     weights = rng.permutation(2.0 ** np.arange(k) * rng.uniform(1, 1.2, k))
@@ -71,7 +71,8 @@ def classes_and_points(
     sizes = rng.permutation(1.5 * 2.0 ** np.arange(k))
     covariances = np.array([size * _unit_volume(rng, d) for size in sizes]).round(2)
     rows = [points(rng, n, *pair) for pair in zip(means, covariances, strict=True)]
-    return np.array(rows)[np.arange(n) % k, np.arange(n)], priors, means, covariances
+    X = np.array(rows)[np.arange(n) % k, np.arange(n)]
+    return X * unit, priors, means * unit, covariances * unit**2
 
 
 def classes_and_far_points(
