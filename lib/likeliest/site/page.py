@@ -46,6 +46,8 @@ def finish_page(
         fold(box)
     for formula in page.select("span.math"):
         keep_punctuation(page, formula)
+    for entry in page.select("[role=doc-biblioentry]"):
+        entry["role"] = "listitem"  # the role that docutils gives is withdrawn from ARIA
     for prompt in page.select(".cell:not(:has(.cell_output)) > details > summary > p"):
         prompt.string = prompt.get_text().replace("the code", "the set-up code")
     slides = collect_slides(page, lambda fault: logger.warning(fault, location=name))
