@@ -22,7 +22,7 @@ class Task:
     statement: str
     conventions: str
     stub: str
-    earlier: tuple["Task", ...]  # the functions that it may call
+    earlier: tuple["Task", ...]  # the functions that the statement says it may call
     book: str
 
 
@@ -64,9 +64,10 @@ def read_task(course: Course, assignment: str, function: str) -> Task:
     conventions, _ = sections(key.functions[0].name)
 
     def task(name: str) -> Task:
-        earlier = tuple(map(task, key.function(name).builds_on))
+        builds_on = key.function(name).builds_on
         if not (statement := sections(name)[1]):
             raise CourseError(f"{assignment} needs a Markdown cell that states `{name}`, above it.")
+        earlier = tuple(task(other) for other in builds_on if f"`{other}`" in statement)
         stub = cells[ids.index(name)].source
         return Task(assignment, name, statement, conventions, stub, earlier, key.book)
 
