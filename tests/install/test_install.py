@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from tests.site.helpers import SAMPLE, small_course
+from tests.site.helpers import SAMPLE
 
 pytestmark = pytest.mark.xdist_group("install")
 
@@ -95,8 +95,9 @@ def test_an_install_from_git_has_the_wheels_files_and_runs_a_course(repository, 
     assert f"@ git+{repository.as_uri()}@" in (course / "requirements.txt").read_text()
 
     # The whole book is built once, by the site's tests. One lecture exercises the same machinery.
-    shutil.rmtree(course / "book")
-    small_course(course, {"lectures/waiting": SAMPLE.read_text(encoding="utf-8")})
+    toc = "format: jb-book\nroot: book/bibliography\nchapters:\n  - file: lectures/waiting\n"
+    (course / "_toc.yml").write_text(toc)
+    shutil.copy(SAMPLE, course / "lectures")
     run(teach, "book", cwd=course)
     assert (course / "_build/html/lectures/waiting.slides.html").is_file()
 
