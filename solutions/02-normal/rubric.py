@@ -55,6 +55,12 @@ STANDARDIZE = Function(
             "standardising",
         ),
         Mistake(
+            "root-as-half",
+            [lambda x, mean, v: (x - mean) / v**1 / 2, lambda x, mean, v: (x - mean) / (v**1 / 2)],
+            "You take no square root. In Python, v ** 1 / 2 means (v ** 1) / 2.",
+            "standardising",
+        ),
+        Mistake(
             "reversed",
             lambda *given: -standardize(*given),
             "The signs are reversed. A value above the mean should become positive.",

@@ -238,6 +238,7 @@ def odd_tables(rng: Generator) -> Cases:
         yield table_with(rng, d, gaps)
     X, mean, covariance = table_with(rng, 3, [1, 0, 2])
     yield X - X[1], mean - X[1], covariance
+    yield X - mean, np.zeros(3), covariance
 
 
 def row_by_row(X: Array, mean: Array, S: Array, conditioned: Callable[..., tuple]) -> Array:

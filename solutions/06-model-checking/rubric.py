@@ -237,11 +237,21 @@ def screenings(rng: Generator) -> Cases:
         yield screening(rng, d)
 
 
+def just_above_the_median(rng: Generator) -> tuple:
+    """No definition puts the median of an odd number of rows above the middle one."""
+    model = Gaussian(synthetic.mean(rng, 1), synthetic.covariance(rng, 1))
+    reference = model.sample(41, rng)
+    distances = np.sort(model.mahalanobis(reference))
+    radii = [distances[15], 0.99 * distances[20] + 0.01 * distances[21], 2 * distances[-1]]
+    return model.colour(np.c_[radii]), reference, model.mean, model.covariance, 0.5
+
+
 def odd_screenings(rng: Generator) -> Cases:
     yield screening(rng, 1)
     X, *rest = screening(rng, 1)
     yield X[:1], *rest
     yield screening(rng, 1, unit=1e-7)
+    yield just_above_the_median(rng)
 
 
 def wide_screenings(rng: Generator) -> Cases:
@@ -257,7 +267,7 @@ FLAG_ANOMALIES = Function(
     flag_anomalies,
     criteria=[
         Criterion("typical", screenings, 4, "typical rows"),
-        Criterion("edge", odd_screenings, 1, "one row, one column, and tiny units"),
+        Criterion("edge", odd_screenings, 1, "one row, one column, tiny units, and alpha = 0.5"),
         Criterion("extreme", wide_screenings, 1, "many columns in huge units"),
         Criterion.keeps_inputs(screenings),
     ],

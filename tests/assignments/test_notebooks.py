@@ -1,0 +1,64 @@
+"""What the notebooks say agrees with the rubrics, and what students get holds no answer."""
+
+import re
+
+import pytest
+
+from likeliest.checks import key_filename
+from likeliest.grading.generation import pending_changes
+from tests.assignments.helpers import COURSE, NAMES, RUBRICS, grading, notebook, source, sources
+
+pytestmark = pytest.mark.parametrize("name", NAMES)
+
+
+def test_the_stated_points_are_those_awarded(name):
+    cells = notebook(name, COURSE.exercises)["cells"]
+    text = "\n".join(map(source, cells))
+    points = {f.name: sum(each.points for each in f.criteria) for f in RUBRICS[name].functions}
+    stated = re.findall(r"(?m)^## .*`(\w+)` \((\d+) points\)", text)
+    assert {function: int(number) for function, number in stated} == points
+
+    written = [
+        (re.search(r"(?m)^#.*\((\d+) points[^)]*\)$", source(cells[i - 1]))[1], grading(cell))
+        for i, cell in enumerate(cells)
+        if grading(cell).get("grade_id", "").startswith("written-")
+    ]
+    for number, cell in written:
+        guide = sources(name)[cell["grade_id"]].partition("**Marking guide.**")[2]
+        assert int(number) == cell["points"] == len(re.findall(r"(?<!\S)1:\s", guide))
+    automatic, manual = sum(points.values()), sum(int(number) for number, _ in written)
+    assert sum(grading(cell).get("points", 0) for cell in cells) == automatic + manual
+    assert (
+        f"There are {automatic + manual} points: {automatic} for the functions and {manual} for "
+        "the two written parts." in " ".join(text.split())
+    )
+
+
+def test_the_books_page_lists_each_function_as_it_is_called(name):
+    page = (COURSE.root / "book/assignments" / f"{name}.md").read_text(encoding="utf-8")
+    calls = [f"{each.name}({', '.join(each.parameters)})" for each in RUBRICS[name].functions]
+    assert re.findall(r"(?m)^\| `(.*?)` \|", page) == calls
+    assert all(f"def {call}:" in sources(name)[call.partition("(")[0]] for call in calls)
+
+
+def test_the_release_has_not_drifted(name):
+    assert list(pending_changes(COURSE, name)) == [], f"run `likeliest release {name}`"
+
+
+def test_students_get_no_answer_guide_or_rubric(name):
+    files = [path for path in (COURSE.exercises / name).iterdir() if path.name[0] != "."]
+    assert {path.name for path in files} == {f"{name}.ipynb", key_filename(name)}
+    released = "\n".join(map(source, notebook(name, COURSE.exercises)["cells"]))
+    everything = released + "".join(path.read_text(encoding="utf-8") for path in files)
+    for marker in "SOLUTION", "Marking guide", "Rubric(", "lambda *":
+        assert marker not in everything
+    blanks = sources(name, COURSE.exercises)
+    for cell in notebook(name)["cells"]:
+        if grading(cell).get("solution"):
+            blank = blanks[grading(cell)["grade_id"]]
+            if cell["cell_type"] == "markdown":
+                assert blank == "YOUR ANSWER HERE"
+            else:
+                start = source(cell).partition("### BEGIN SOLUTION")[0]
+                rest = blank.removeprefix(start).split()
+                assert " ".join(rest) == "# YOUR CODE HERE raise NotImplementedError()"

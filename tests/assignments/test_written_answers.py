@@ -1,0 +1,136 @@
+"""Every figure in a model written answer is one that its notebook computes."""
+
+import re
+from types import SimpleNamespace
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from tests.assignments.helpers import NAMES, grading, notebook, source, sources
+
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def strikes(run):
+    counted, fitted = run.by_counting, run.by_exponential
+    long, long_fitted = counted[4:].sum(), fitted[4:].sum()
+    worst = np.abs(counted - fitted).argmax()
+    assert (round(1 / long), round(1 / long_fitted)) == (6, 8)
+    return [
+        "between one strike in six and one in eight",
+        f"gives {long:.2f} and the exponential {long_fitted:.2f}",
+        f"With {len(run.days)} strikes",
+        f"uncertain by about {np.sqrt(long * (1 - long) / len(run.days)):.2f}",
+        f"differ most from {run.band_names[worst].replace('-', ' to ')} days",
+        f"has {counted[worst]:.2f} and the exponential expects {fitted[worst]:.2f}",
+        f"says {counted[5]:g} only",
+        f"exponential's {fitted[5]:.3f}",
+    ]
+
+
+def nile(run):
+    before, after = run.flow[run.years < run.best], run.flow[run.years >= run.best]
+    assert run.totals.max() < run.total_nll(run.flow)
+    return [
+        f"new level is {run.best}",
+        f"from {before.mean():.0f} to {after.mean():.0f}",
+        f"falls by {run.total_nll(run.flow) - run.totals.min():.1f}",
+        f"gains only {run.chance_gain:.1f}",
+    ]
+
+
+def swapped_records(run):
+    full, diagonal = (
+        sorted(np.sum(scores >= scores[i]) for i in run.swapped)
+        for scores in (run.together, run.apart)
+    )
+    short, long = sorted(run.records[run.swapped, 2:].tolist())
+    assert full == [1, 3]
+    return [
+        f"first and third of {len(run.records)}",
+        "only {}th and {}th".format(*diagonal),
+        "short flipper ({:.0f} mm) and weighs {:.0f} g".format(*short),
+        "long one ({:.0f} mm) and weighs {:.0f} g".format(*long),
+    ]
+
+
+def skipped_test(run):
+    claimed, measured = run.claimed / run.spread, run.measured / run.spread
+    best, second = pair = claimed.argsort()[:2]
+    worst, names = measured.argmax(), run.wine.columns
+    assert (run.names[0], set(measured.argsort()[:2])) == (names[best], set(pair))
+    without = np.where(np.isin(np.arange(len(names)), pair), np.nan, run.incoming)
+    errors = (run.impute(without, run.wine_mean, run.wine_covariance) - run.incoming) / run.spread
+    return [
+        f"skip {names[best]}. The model claims an error of {claimed[best]:.2f}",
+        f"give {measured[best]:.2f}",
+        f"{names[second].capitalize()} does as well on them, at {measured[second]:.2f}",
+        f"in {np.sum(measured > claimed)} of the {len(names)} columns",
+        f"{names[worst]} the error is {measured[worst]:.2f}",
+        f"claims {claimed[worst]:.2f}",
+        f"correlation of {np.corrcoef(run.past.T)[best, second]:.2f}",
+        "rise to {:.2f} and {:.2f}".format(*np.sqrt(np.mean(errors**2, axis=0))[pair]),
+    ]
+
+
+def cultivars(run):
+    d, k = run.wine.X.shape[1], len(run.wine.classes)
+    free = d * (d + 1) // 2
+    assert run.errors[[0, -1]].argmin(axis=1).tolist() == [1, 0]
+    return [
+        "{1:.1%} wrong, against {2:.1%} for the diagonal form and {0:.1%}".format(*run.errors[0]),
+        "{:.1%} against {:.1%} for shared and {:.1%} for diagonal".format(*run.errors[-1]),
+        f"has {free} free entries",
+        f"fits {k * free}, the shared one {free} and the diagonal one {k * d}",
+    ]
+
+
+def impostors(run):
+    alarms, caught, count = run.false_alarms, run.caught, len(run.deliveries)
+    assert (alarms[0], alarms[1]) == (1, alarms[3])
+    return [
+        f"flags {alarms[3]:.0%} of the genuine deliveries and {caught[3]:.0%} of the impostors",
+        f"same false-alarm rate catches only {caught[1]:.0%}",
+        f"every genuine wine, or {alarms[2]:.0%} after",
+        f"those {len(run.training)} wines",
+        f"The {alarms[3]:.0%} is {alarms[3] * count:.0f} wines out of {count}",
+        f"about {100 * np.sqrt(alarms[3] * (1 - alarms[3]) / count):.0f} points",
+        "consistent with 10%",
+    ]
+
+
+def species(run):
+    good, poor = run.tables
+    good = good[:, good.argmax(axis=1)]
+    assert poor[0].argmax() == poor[1].argmax() != poor[2].argmax()
+    return [
+        f"{good.trace()} of the {good.sum()} birds",
+        f"{good[0, 1] + good[1, 0]} are confusions between Adélies and Chinstraps",
+        f"{good[:2, 2].sum()} are long-flippered",
+        f"only {poor.sum(axis=0).min()} birds",
+    ]
+
+
+CLAIMS = [strikes, nile, swapped_records, skipped_test, cultivars, impostors, species]
+
+
+@pytest.mark.parametrize(("name", "claims"), list(zip(NAMES, CLAIMS, strict=True)))
+def test_the_quoted_numbers_are_the_computed_ones(name, claims, monkeypatch):
+    monkeypatch.setattr(plt, "show", plt.close)
+    cells, namespace = notebook(name)["cells"], {}
+    with matplotlib.rc_context():
+        plt.switch_backend("agg")
+        for cell in cells:
+            is_check = grading(cell).get("grade") or grading(cell).get("grade_id") == "checks"
+            if cell["cell_type"] == "code" and not is_check:
+                exec(source(cell), namespace)
+
+    answer = " ".join(sources(name)["written-answer"].partition("**Marking guide")[0].split())
+    for claim in claims(SimpleNamespace(**namespace)):
+        assert claim in answer
+        answer = answer.replace(claim, "")
+    end = next(i for i, c in enumerate(cells) if grading(c).get("grade_id") == "written-answer")
+    question = source(cells[end - 1]) + source(cells[end - 3])
+    assert set(NUMBER.findall(answer)) <= set(NUMBER.findall(question))
