@@ -107,4 +107,4 @@ def test_stock_nbgrader_gives_the_model_everything_and_a_blank_nothing(tmp_path)
         for name in NAMES:
             model, blank = (gradebook.find_submission(name, who) for who in ("model", "blank"))
             full = sum(function.points for function in public_key(name).functions)
-            assert (model.code_score, model.max_code_score, blank.score) == (full, full, 0), name
+            assert (model.score, blank.score) == (full, 0), name

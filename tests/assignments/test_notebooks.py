@@ -1,5 +1,6 @@
 """What the notebooks say agrees with the rubrics, and what students get holds no answer."""
 
+import itertools
 import re
 
 import pytest
@@ -18,19 +19,18 @@ def test_the_stated_points_are_those_awarded(name):
     stated = re.findall(r"(?m)^## .*`(\w+)` \((\d+) points\)", text)
     assert {function: int(number) for function, number in stated} == points
 
-    written = [
-        (re.search(r"(?m)^#.*\((\d+) points[^)]*\)$", source(cells[i - 1]))[1], grading(cell))
-        for i, cell in enumerate(cells)
-        if grading(cell).get("grade_id", "").startswith("written-")
-    ]
-    for number, cell in written:
-        guide = sources(name)[cell["grade_id"]].partition("**Marking guide.**")[2]
-        assert int(number) == cell["points"] == len(re.findall(r"(?<!\S)1:\s", guide))
-    automatic, manual = sum(points.values()), sum(int(number) for number, _ in written)
+    manual = 0
+    for question, cell in itertools.pairwise(cells):
+        if grading(cell).get("solution") and grading(cell)["grade"]:
+            [number] = re.findall(r"(\d+) points?\b", source(question))
+            guide = sources(name)[grading(cell)["grade_id"]].partition("Marking guide.")[2]
+            assert int(number) == grading(cell)["points"] == len(re.findall(r"(?<!\S)1:\s", guide))
+            manual += int(number)
+    automatic = sum(points.values())
     assert sum(grading(cell).get("points", 0) for cell in cells) == automatic + manual
     assert (
         f"There are {automatic + manual} points: {automatic} for the functions and {manual} for "
-        "the two written parts." in " ".join(text.split())
+        "the figure and the two written parts." in " ".join(text.split())
     )
 
 

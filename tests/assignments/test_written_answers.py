@@ -123,7 +123,7 @@ def test_the_quoted_numbers_are_the_computed_ones(name, claims, monkeypatch):
     with matplotlib.rc_context():
         plt.switch_backend("agg")
         for cell in cells:
-            is_check = grading(cell).get("grade") or grading(cell).get("grade_id") == "checks"
+            is_check = source(cell).startswith("check(") or "load_checks" in source(cell)
             if cell["cell_type"] == "code" and not is_check:
                 exec(source(cell), namespace)
 
