@@ -58,7 +58,7 @@ def test_the_report_holds_every_kind_of_finding(shown):
 def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
     with (shown[0] / "marks.csv").open(encoding="utf-8", newline="") as sheet:
         marks = {row[2]: row[3] for row in csv.reader(sheet)}
-    assert float(marks["student-002"]) == Assignment(Course(shown[0]), NAME).maximum - 1
+    assert float(marks["student-002"]) == Assignment(Course(shown[0]), NAME).maximum - 1.5
     assert marks["student-003"] == marks["student-004"] == ""
 
 
