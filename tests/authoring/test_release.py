@@ -125,6 +125,9 @@ def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_n
         (NOTEBOOK, "BEGIN SOLUTION", "my answer", "between the lines"),
         (NOTEBOOK, '"grade_id": "written-units"', '"grade_id": "setup"', "setup"),
         (NOTEBOOK, '"cells": [', '"cells": [[', "quiz.ipynb"),
+        (NOTEBOOK, "### END SOLUTION", "", "In mean_wait, put the model answer between"),
+        (NOTEBOOK, "import numpy as np", "import numpy as np; open('w.csv')", "w.csv"),
+        (RUBRIC, "rng.exponential(5, 1)", "np.random.rand(1)", "Draw from `rng` alone"),
         (RUBRIC, "lambda x: 1 / x.mean()", "np.mean", "no case exposes mistake 'rate'"),
         (RUBRIC, "lambda x: 1 / x.mean()", "np.sum", "'total' is taken for 'rate'"),
         (RUBRIC, "lambda x: 1 / x.mean()", "lambda x: x.men()", "no attribute 'men'"),
@@ -146,6 +149,44 @@ def test_an_authoring_error_names_its_cause_and_changes_nothing(
     assert main(["release", "quiz"]) == 2
     assert cause in capsys.readouterr().err
     assert before == (contents(course / "exercises/quiz"), (course / NOTEBOOK).read_bytes())
+
+
+def add_cell(course, source, **metadata):
+    notebook = nbformat.read(course / NOTEBOOK, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(source, metadata=metadata))
+    nbformat.write(notebook, course / NOTEBOOK)
+
+
+def test_a_second_function_must_be_listed_and_say_what_it_builds_on(course, capsys):
+    add_cell(
+        course,
+        "def rate(x):\n    ### BEGIN SOLUTION\n    return 1 / mean_wait(x)\n    ### END SOLUTION",
+    )
+    assert main(["release", "quiz"]) == 2
+    assert "begins 'def rate(x):' holds a model answer" in capsys.readouterr().err
+    second = (
+        "def rate(x):\n    return len(x) / sum(x)\n"
+        "RATE = Function(rate, criteria=[Criterion('typical', typical, 2, 'waits')])\n"
+        "RUBRIC = Rubric([MEAN_WAIT, RATE])"
+    )
+    edit(course / RUBRIC, "RUBRIC = Rubric([MEAN_WAIT])", second)
+    assert main(["release", "quiz"]) == 2
+    assert 'give rate builds_on=["mean_wait"]' in capsys.readouterr().err
+    edit(course / RUBRIC, "Function(rate,", "Function(rate, builds_on=['mean_wait'],")
+    assert main(["release", "quiz"]) == 0
+    assert "out of 8 points (6 automatic)" in capsys.readouterr().out
+
+
+def test_a_cell_that_fails_for_everyone_is_not_released_unless_that_is_meant(course, capsys):
+    add_cell(course, "1 / 0", tags=["raises-exception"])
+    add_cell(course, "mean_wait(np.loadtxt('waits.csv'))")
+    assert main(["release", "quiz"]) == 2
+    assert "fails even with the model answers. FileNotFoundError: waits" in capsys.readouterr().err
+    (course / "solutions/quiz/waits.csv").write_text("\n".join(map(str, range(1, 1000))))
+    waits = "np.loadtxt(Path(__file__).with_name('waits.csv'))"
+    edit(course / RUBRIC, "import numpy as np", "from pathlib import Path\nimport numpy as np")
+    edit(course / RUBRIC, "rng.exponential(5, n)", f"rng.choice({waits}, n)")
+    assert main(["release", "quiz"]) == 0
 
 
 def test_an_export_of_the_model_answer_is_not_released(course, capsys):

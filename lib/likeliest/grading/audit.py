@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from likeliest.checks import (
+    Criterion,
     FunctionKey,
     Key,
     Mistake,
     Rubric,
     Verdict,
     attempt_all,
+    codec,
     evaluate,
     judge,
 )
@@ -20,6 +24,15 @@ TRIAL_SEEDS = (1, 2, 3)
 
 def faults(rubric: Rubric, public: Key) -> Iterator[str]:
     """A sentence for each way in which the rubric could give a wrong mark or a wrong name."""
+    if unsteady := [
+        f"{function.name}: criterion {criterion.name!r} draws other inputs from the same seed, so "
+        "marks would change when you grade again. Draw from `rng` alone, not from np.random."
+        for function in rubric.functions
+        for criterion in function.criteria
+        if _drawn(criterion) != _drawn(criterion)
+    ]:
+        yield from unsteady
+        return
     trials = [evaluate(rubric, seed) for seed in TRIAL_SEEDS]
     for function in rubric.functions:
         key = public.function(function.name)
@@ -29,6 +42,10 @@ def faults(rubric: Rubric, public: Key) -> Iterator[str]:
             for form in mistake.forms:
                 found += _mistake_faults(mistake, form, key, fresh)
         yield from (f"{function.name}: {fault}" for fault in found)
+
+
+def _drawn(criterion: Criterion) -> list[str]:
+    return [codec.dumps(case) for case in criterion.draw(np.random.default_rng(0))]
 
 
 def _verdicts(answer: Answer, key: FunctionKey) -> tuple[Verdict, ...]:

@@ -42,6 +42,6 @@ def blamed_on(path: Path) -> Iterator[None]:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        is_sentence = type(error) in (ValueError, CourseError)
+        is_sentence = type(error) is ValueError or isinstance(error, CourseError)
         cause = error if is_sentence else f"{type(error).__name__}: {error}"
         raise CourseError(f"{path}{lines[-1] if lines else ''}: {cause}") from error

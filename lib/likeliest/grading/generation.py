@@ -18,8 +18,9 @@ from likeliest.checks.values import agree
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
-from likeliest.grading import audit, selfcheck
+from likeliest.grading import audit, settings
 from likeliest.grading.authoring import RUBRIC, blamed_on, load_rubric, release_id
+from likeliest.grading.examine import Examiner, Limits, Marking
 from likeliest.grading.sections import Sections
 from likeliest.grading.testcells import completed
 
@@ -57,7 +58,7 @@ def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> N
             f"{source} has a rubric, so it must hold one notebook, {notebook.name}. "
             f"It holds {', '.join(found)}."
         )
-    sections = Sections.of(course)
+    sections, limits = Sections.of(course), settings.load(course).limits(Limits)
     with blamed_on(source / RUBRIC):
         key = evaluate(rubric, find_reading=sections.find)
         key = dataclasses.replace(key, release=release_id(source), book=sections.book)
@@ -67,12 +68,31 @@ def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> N
     with blamed_on(notebook):
         result = completed(nbformat.read(notebook, as_version=4), name, key, sections)
         nbformat.write(result, scratch / notebook.name)
-        for verdict in selfcheck.verdicts_of(scratch / notebook.name):
-            if not verdict.passed:
-                raise ValueError(
-                    f"not released, because the model answer fails {verdict.grade_id}.\n\n"
-                    + verdict.text(key.book)
-                )
+        _rehearse(scratch / notebook.name, Marking(rubric, key, audit.TRIAL_SEEDS[0]), limits)
+
+
+def _rehearse(notebook: Path, marking: Marking, limits: Limits) -> None:
+    """Grade the model answers as a submission. They must earn every mark and run without error."""
+    folder = notebook.parent
+    files = {p.relative_to(folder).as_posix(): p for p in visible_files(folder) if p != notebook}
+    with Examiner(marking, files, limits, confined=False) as examiner:
+        examined = examiner.examine(nbformat.read(notebook, as_version=4))
+    for verdict in examined.verdicts:
+        if not verdict.passed:
+            raise ValueError(
+                f"not released, because the model answer fails {verdict.grade_id}.\n\n"
+                + verdict.text(marking.public_key.book)
+            )
+    for number, cell in enumerate(examined.notebook["cells"], 1):
+        # A slow figure is stopped on a busy machine, and costs nobody a mark.
+        errors = [
+            out for out in cell.get("outputs", ()) if out.get("ename", "Stopped") != "Stopped"
+        ]
+        if errors and "raises-exception" not in cell["metadata"].get("tags", ()):
+            raise ValueError(
+                f"not released, because cell {number} fails even with the model answers. "
+                f"{errors[0]['ename']}: {errors[0]['evalue']}"
+            )
 
 
 def _store(path: Path, key: Key) -> None:

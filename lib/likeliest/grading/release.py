@@ -18,7 +18,8 @@ def release(course: Course, name: str | None = None) -> None:
     for each in names:
         changed = _write_release(course, each)
         gradebook.register(course, each)
-        print(f"{each}: {'released to' if changed else 'up to date in'} exercises/{each}/")
+        state = "released to" if changed else "up to date in"
+        print(f"{each}: {state} exercises/{each}/, {_total(course, each)}.")
     if book_address(course) == LOCAL_BOOK:
         print(
             f"Links to the book point at {LOCAL_BOOK}. Once it is published, "
@@ -31,7 +32,7 @@ def ensure_released(course: Course, name: str) -> None:
     record = _record(course, name)
     is_current = record.is_file() and record.read_bytes().decode() == _state(course, name)
     if not is_current and _write_release(course, name):
-        print(f"{name} had changed, so it was released again to exercises/{name}/.")
+        print(f"{name} had changed, so it was released again, {_total(course, name)}.")
     gradebook.register(course, name)
 
 
@@ -47,6 +48,11 @@ def _write_release(course: Course, name: str) -> bool:
             write_if_changed(path, content)
     write_if_changed(_record(course, name), _state(course, name))
     return bool(changes)
+
+
+def _total(course: Course, name: str) -> str:
+    assignment = Assignment(course, name)
+    return f"out of {assignment.maximum:g} points ({assignment.automatic_maximum:g} automatic)"
 
 
 def _record(course: Course, name: str) -> Path:

@@ -1,5 +1,7 @@
 """Write the cells that follow from a rubric into its source notebook."""
 
+import ast
+import contextlib
 import copy
 import re
 
@@ -27,7 +29,9 @@ def completed(notebook: NotebookNode, name: str, key: Key, sections: Sections) -
     positions = [_answer_position(cells, function) for function in key.functions]
     if positions != sorted(set(positions)):
         raise ValueError("Each function needs a cell of its own, in the order of the rubric.")
+    _require_marked_answers(cells)
     for position, function in reversed(list(zip(positions, key.functions, strict=True))):
+        _require_declared_calls(cells[position].source, function, key)
         after = position + 1
         cells[after:after] = [
             _locked(
@@ -66,7 +70,7 @@ def _answer_position(cells: list[NotebookNode], function: FunctionKey) -> int:
             f"but {len(found)} do."
         )
     cell = cells[found[0]]
-    if "BEGIN SOLUTION" not in cell.source:
+    if not re.search(r"(?s)BEGIN SOLUTION.*END SOLUTION", cell.source):
         raise ValueError(
             f"In {function.name}, put the model answer between the lines "
             "### BEGIN SOLUTION and ### END SOLUTION."
@@ -75,6 +79,33 @@ def _answer_position(cells: list[NotebookNode], function: FunctionKey) -> int:
         raise ValueError(f"{function.name} is marked by the rubric, so its cell takes no points.")
     cell.metadata["nbgrader"] = _metadata(function.name, solution=True)
     return found[0]
+
+
+def _require_marked_answers(cells: list[NotebookNode]) -> None:
+    """nbgrader refuses this too, but does not say which cell it means."""
+    for cell in cells:
+        if "BEGIN SOLUTION" in cell.source and not cell.metadata.get("nbgrader", {}).get(
+            "solution"
+        ):
+            raise ValueError(
+                f"The cell that begins {cell.source.strip().splitlines()[0]!r} holds a model "
+                "answer, but nothing marks it. Add its function to RUBRIC = Rubric([...]), or "
+                "make it an answer cell in nbgrader's Create Assignment panel."
+            )
+
+
+def _require_declared_calls(source: str, function: FunctionKey, key: Key) -> None:
+    """Students will call what the model answer calls."""
+    called = set()
+    with contextlib.suppress(SyntaxError):  # a magic, or a slip that running the cell reports
+        calls = (node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
+        called = {call.id for call in calls if isinstance(call, ast.Name)}
+    for other in key.functions:
+        if other.name in called - {function.name, *function.builds_on}:
+            raise ValueError(
+                f"{function.name} calls {other.name}, so a mistake there would cost marks twice. "
+                f'In the rubric, give {function.name} builds_on=["{other.name}"].'
+            )
 
 
 def _locked(grade_id: str, source: str, points: float | None = None) -> NotebookNode:
