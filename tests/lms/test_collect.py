@@ -185,6 +185,24 @@ def test_times_reach_nbgrader_in_utc(course, day, hour):
     assert parse_utc(found["s1"]["timestamp.txt"]) == datetime(2026, int(day[:2]), 30, hour)
 
 
+def test_a_plain_folders_timestamp_is_read_or_reported(course, capsys):
+    files = {f"s{n}/{NOTEBOOK}": "a" for n in (1, 2)}
+    files |= {"s1/timestamp.txt": "\ufeff2026-01-30 15:00:00 UTC\r\n", "s2/timestamp.txt": "soon"}
+    found = take(course, files)
+    assert found["s1"]["timestamp.txt"] == "2026-01-30 15:00:00.000000 UTC"
+    assert "s2/timestamp.txt: It holds no time" in capsys.readouterr().out
+
+
+def test_a_roster_from_a_newer_version_is_refused_and_left_alone(course):
+    take(course, {"s1.ipynb": "a"})
+    path = course.private / "roster.json"
+    newer = json.dumps({"version": json.loads(path.read_bytes())["version"] + 1})
+    path.write_text(newer, encoding="utf-8")
+    with pytest.raises(CourseError, match="newer Likeliest"):
+        take(course, {"s2.ipynb": "b"})
+    assert path.read_text(encoding="utf-8") == newer
+
+
 def test_a_corrected_time_zone_corrects_the_timestamps(course):
     files = {f"W_s1_attempt_2026-01-30-15-00-00_{NOTEBOOK}": "a"}
     take(course, files)

@@ -185,6 +185,8 @@ def test_a_differing_total_stops_the_export_until_told_what_to_do(course, capsys
     assert "out of 10, but these marks are out of 8" in capsys.readouterr().out
     assert_filled(course, canvas(NAME, points="", cells="<7.5>"))
     assert "does not give its total" in capsys.readouterr().out
+    with pytest.raises(CourseError, match="no total"):
+        fill(course, canvas(NAME, points=""), points="scale")
 
 
 @pytest.mark.parametrize(
@@ -217,8 +219,17 @@ def test_what_the_lms_already_holds(course, capsys):
     assert fill(course, sheet).decode() == sheet.replace("S,3", "S,7.5")
     said = capsys.readouterr().out
     assert all(
-        each in said for each in ("3 is now 7.5", "Excused", "still says '4'", "104: No row")
+        each in said for each in ("3 is now 7.5", "Excused", "still says '4'", "not exported (2)")
     )
+
+
+def test_students_with_the_same_reason_share_a_line(course, capsys):
+    take(course, {f"s_{n}_{n}0_{NOTEBOOK}": "waiting" for n in range(100, 130)})
+    capsys.readouterr()
+    export(course, NAME, None, course.root / "out.csv")
+    (line,) = [each for each in capsys.readouterr().out.splitlines() if "(100)" in each]
+    assert "(104) and 25 more: " in line
+    assert len(rows_of(course.root / f"reports/{NAME}-exported.csv")) == 31
 
 
 BRIGHTSPACE = "Username,Last Name,First Name,Work Points Grade,End-of-Line Indicator\n"

@@ -1,6 +1,8 @@
 """The commands together, with the real grader and nbgrader's own exchange."""
 
+import contextlib
 import json
+import sqlite3
 import subprocess
 import sys
 import zipfile
@@ -65,6 +67,18 @@ def test_from_a_messy_download_to_the_sheet(week):
         (page,) = bundle.namelist()
         assert page.startswith("3001-88 - Student 001")
         assert b"Could be neater." in bundle.read(page)
+
+
+def test_a_gradebook_from_a_newer_version_is_refused_and_left_alone(week, capsys):
+    path = week.root / "gradebook.db"
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        db.execute(f"PRAGMA user_version = {version + 1}")
+    before = path.read_bytes()
+    for command in ("release sums", "grade sums", "export sums --output out.csv"):
+        assert main(command.split()) == 2
+        assert "newer Likeliest" in capsys.readouterr().err
+    assert path.read_bytes() == before
 
 
 def test_nbgraders_exchange_round_trip(week, tmp_path):

@@ -37,7 +37,7 @@ class Log:
     placed: list[tuple[Entry, str, Path]] = field(default_factory=list)
     left: list[tuple[Entry, str]] = field(default_factory=list)
     outcomes: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
 
 
 def collect(
@@ -97,7 +97,8 @@ def _sort_by_owner(
         ):
             log.left.append((piece.entry, LITTER))
         elif piece.path.parts[0].casefold().rstrip(". ") == TIMESTAMP:
-            reason = "Only the LMS says when work came in." if system != "plain" else HOUSEKEEPING
+            in_plain = HOUSEKEEPING if piece.time else "It holds no time, so none is recorded."
+            reason = in_plain if system == "plain" else "Only the LMS says when work came in."
             log.left.append((piece.entry, reason))
         elif str(piece.path) == RECEIPT and piece.owner in with_work:
             log.left.append((piece.entry, HOUSEKEEPING))
@@ -140,6 +141,9 @@ class Run:
         handed_in: datetime | None,
         receipts: dict[str, Receipt],
     ) -> None:
+        def note(text: str) -> None:
+            self.log.notes.append((student, text))
+
         shelf, old = Shelf(self.course, self.name, student), receipts.get(student)
         try:
             require_size(
@@ -159,10 +163,7 @@ class Run:
         outcome = self.log.outcomes[student] = shelf.put(current, time, new, old, self.replace)
         if outcome == "older":
             kept.append((current, shelf.keep(current, time)))
-            self._note(
-                student,
-                "is older than what was collected before, which stays. --replace would use it",
-            )
+            note("It is older than what was collected before, which stays. --replace would use it.")
         else:
             kept.append((current, shelf.folder))
             if old:
@@ -172,30 +173,24 @@ class Run:
         places = {id(p): (p, folder / path) for a, folder in kept for path, p in a.pieces.items()}
         self.log.placed += [(piece.entry, student, path) for piece, path in places.values()]
 
-        where = shelf.earlier.relative_to(self.course.root)
         if outcome == "replaced":
-            self._note(student, f"replaces an earlier one, which is now in {where}")
+            note("It replaces earlier work, which is kept in .likeliest/earlier/.")
         elif earlier and outcome == "new":
-            self._note(
-                student, f"is the last of {len(earlier) + 1} attempts; the rest are in {where}"
-            )
+            note("The last attempt was taken. The others are kept in .likeliest/earlier/.")
         if main.attempt and not main.time:
-            self._note(student, f"has no timestamp: the date '{main.attempt}' could not be read")
+            note(f"It has no timestamp: the date '{main.attempt}' could not be read.")
         if time and self.system != "plain":
             self.timed.add(student)
 
     def _utc(self, time: datetime | None) -> datetime | None:
         return in_utc(time, self.zone) if time else None
 
-    def _note(self, student: str, text: str) -> None:
-        self.log.notes.append(f"{student}: the submission {text}.")
-
 
 def _summarise(run: Run, late: int) -> None:
     log, root = run.log, run.course.root
     rows = [[str(e.path), who, str(path.relative_to(root)), ""] for e, who, path in log.placed]
     rows += [[str(entry.path), "", "", reason] for entry, reason in log.left]
-    rows += [["", "", "", note] for note in log.notes]
+    rows += [["", student, "", note] for student, note in log.notes]
     record = kept_from_git(root / "reports") / f"{run.name}-collected.csv"
     write_atomically(record, spreadsheet_bytes([["file", "student", "put at", "note"], *rows]))
 
@@ -213,8 +208,5 @@ def _summarise(run: Run, late: int) -> None:
 
 
 def _show_left(log: Log, rest: str) -> None:
-    routine = (LITTER, HOUSEKEEPING)
-    show("Not collected", [f"{e.path}: {why}" for e, why in log.left if why not in routine], rest)
-    if ignored := [entry.path.name for entry, why in log.left if why in routine]:
-        examples = ", ".join(list(dict.fromkeys(ignored))[:3])
-        print(f"\nIgnored {counted(len(ignored), 'file')} of litter or LMS records ({examples}).")
+    left = [(str(entry.path), why) for entry, why in log.left if why not in (LITTER, HOUSEKEEPING)]
+    show("Not collected", left, rest)

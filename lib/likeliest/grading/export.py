@@ -76,15 +76,18 @@ def export(
         write_atomically(output, result.content)
         bundled = write_bundle(course, name, roster, result.exported, output)
 
-    record = kept_from_git(course.root / "reports") / f"{name}-exported.csv"
-    write_atomically(record, spreadsheet_bytes([("list", "student", "reason"), *result.listed]))
+    record = Path("reports", f"{name}-exported.csv")
+    kept_from_git(course.root / record.parent)
+    rows = [("list", "student", "reason"), *result.listed]
+    write_atomically(course.root / record, spreadsheet_bytes(rows))
     part = " of the automatic part" if autograded_only else ""
     print(f"Wrote {counted(len(result.exported), 'mark')}{part} to {output}.")
     for remark in filter(None, [*result.remarks, bundled]):
         print(remark)
     for kind, heading in LISTS.items():
-        lines = [f"{who}: {why}" for each, who, why in result.listed if each == kind]
-        show(heading, lines, str(record.relative_to(course.root)))
+        show(heading, [(who, why) for each, who, why in result.listed if each == kind], str(record))
+    if result.listed:
+        print(f"\nThe full lists are in {record}.")
 
 
 def _require_safe_output(output: Path, into: Path | None) -> None:
@@ -124,7 +127,9 @@ def _scale(column: Column, maximum: float, marks: Marks, points: str | None) -> 
     """The factor for the marks, and a sentence on what they are out of."""
     ours = number_text(maximum)
     total = read_number(column.maximum)
-    if not column.maximum and points != "scale":
+    if not column.maximum:
+        if points == "scale":
+            raise CourseError(f"The sheet gives no total for '{column.header}' to scale to.")
         return 1, f"The sheet does not give its total: check that it is {ours} in the LMS."
     if total is None:
         raise CourseError(

@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from likeliest.grading.lms.listing import counted
+from likeliest.grading.lms.listing import counted, grouped
 from likeliest.grading.pages import duration, points
 from likeliest.grading.publishing import Publisher
 from likeliest.grading.report import Report
@@ -83,7 +83,5 @@ def closing(report: Report, redone: int, publisher: Publisher) -> str:
 
 
 def _listed(heading: str, remarks: Mapping[str, str]) -> list[str]:
-    lines = [f"    {student}: {remark}" for student, remark in remarks.items()]
-    if len(lines) > MAX_LISTED:
-        lines[MAX_LISTED:] = [f"    and {len(lines) - MAX_LISTED} more, listed in the report"]
+    lines = [f"    {line}" for line in grouped(remarks.items(), MAX_LISTED, "the report")]
     return [f"  {heading}:", *lines] if lines else []

@@ -3,7 +3,6 @@
 import re
 import zipfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from likeliest.course import Course
@@ -44,9 +43,10 @@ def write_bundle(
         output.with_name(f"{output.stem}-feedback{f'-{n + 1}' if n else ''}.zip"): pages[n::count]
         for n in range(min(count, len(pages)))
     }
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(_write_zip, parts, parts.values()))
-    system = next((each.system for each in receipts.values() if each.system in UPLOAD), None)
+    for path, part in parts.items():
+        _write_zip(path, part)
+    systems = (receipts[student].system for student in students if student in receipts)
+    system = next((each for each in systems if each in UPLOAD), None)
     how = f", for {system.title()}'s '{UPLOAD[system]}'" if system else ""
     missing = len(students) - len(pages)
     rest = f" {missing:,} more did not come from the LMS, and are in feedback/." if missing else ""
@@ -57,7 +57,8 @@ def write_bundle(
 
 def _write_zip(path: Path, pages: list[tuple[str, Path]]) -> None:
     draft = path.with_name(f".{path.name}.part")
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    # Not compressed: a page is mostly pictures, and deflating them was a third of export's time.
+    with zipfile.ZipFile(draft, "w") as archive:
         for member, page in pages:
             archive.writestr(member, page.read_bytes())
     draft.replace(path)

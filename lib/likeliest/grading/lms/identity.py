@@ -9,6 +9,11 @@ from likeliest.grading.lms.names import name_key, safe_id
 from likeliest.grading.lms.roster import Roster, Student, participant_key
 from likeliest.grading.lms.sheets import Person
 
+NAMESAKE = (
+    "A namesake's id lasts for this assignment alone. The mark will reach the right row. "
+    "To keep one id all term, collect with --roster WORKSHEET.csv."
+)
+
 
 @dataclass
 class Registrar:
@@ -17,7 +22,7 @@ class Registrar:
     roster: Roster
     folders: set[str]
     """The ids in `submitted/`, some of which nbgrader's exchange or the instructor put there."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._ids = {each.casefold(): each for each in (*self.folders, *self.roster.students)}
@@ -78,11 +83,7 @@ class Registrar:
                 suffix = safe_id(email.partition("@")[0]) if email else owner
                 student = self._new(safe_id(name.casefold()), suffix, always=is_shared)
                 if is_shared and not email:
-                    self.notes.append(
-                        f"More than one student is called '{name}', so participant {owner} has "
-                        f"the id {student} for this assignment alone. The mark will reach the "
-                        "right row. To keep one id all term, collect with --roster WORKSHEET.csv."
-                    )
+                    self.notes.append((student, NAMESAKE))
             keys = {key: owner} | ({"email": email} if email else {})
             found[owner] = self._record(student, name, keys)
         return found

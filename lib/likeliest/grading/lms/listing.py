@@ -1,19 +1,28 @@
 """Lists for the terminal, which stay readable for a class of thousands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-SHOWN = 20
+SHOWN, NAMED = 20, 5
 
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
-def show(heading: str, lines: Sequence[str], rest: str) -> None:
-    """`rest` says where the lines that are not shown can be read."""
-    if lines:
-        print(f"\n{heading} ({len(lines):,}):")
-        for line in lines[:SHOWN]:
-            print(f"  {line}")
-        if len(lines) > SHOWN:
-            print(f"  and {len(lines) - SHOWN:,} more, in {rest}")
+def grouped(remarks: Iterable[tuple[str, str]], limit: int, rest: str) -> list[str]:
+    """A line for each reason, with whom it is about. `rest` says where the whole list is."""
+    groups: dict[str, list[str]] = {}
+    for subject, reason in remarks:
+        groups.setdefault(reason, []).append(subject)
+    lines = []
+    for reason, subjects in list(groups.items())[:limit]:
+        more = f" and {len(subjects) - NAMED:,} more" if len(subjects) > NAMED else ""
+        lines.append(f"{'; '.join(subjects[:NAMED])}{more}: {reason}")
+    if left_out := sum(map(len, list(groups.values())[limit:])):
+        lines.append(f"and {left_out:,} more, in {rest}")
+    return lines
+
+
+def show(heading: str, remarks: Sequence[tuple[str, str]], rest: str) -> None:
+    if remarks:
+        print(f"\n{heading} ({len(remarks):,}):", *grouped(remarks, SHOWN, rest), sep="\n  ")

@@ -88,8 +88,11 @@ def place(finder: Finder, students: Iterable[str]) -> Placing:
             continue
         placing.doubtful |= {person.row for person in found}
         if not found:
-            cause = "No row of the sheet is theirs."
-        elif len(found) == 1:
+            placing.unplaced[student] = (
+                "No row of the sheet is theirs. --match STUDENT=ID names one."
+            )
+            continue
+        if len(found) == 1:
             cause = f"Another student also fits the row {found[0].label}."
         else:
             cause = f"They could be {' or '.join(person.label for person in found[:5])}."

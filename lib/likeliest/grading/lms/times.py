@@ -43,7 +43,7 @@ def timestamp_text(time: datetime) -> str:
 
 def read_timestamp(data: bytes) -> datetime | None:
     try:
-        time = dateutil.parser.parse(data.decode("ascii"))
+        time = dateutil.parser.parse(data.decode("utf-8-sig"))
     except (ValueError, OverflowError):
         return None
     return time.replace(tzinfo=time.tzinfo or UTC)
