@@ -236,7 +236,9 @@ def fit_together(
 
     n, d = sum(map(len, tables)), len(tables[0].names)
     remedy = f"Use {'more shrinkage' if s else 'shrinkage, such as shrinkage=0.1'}."
-    if not tables[0].complete:
+    if s == 0 and n < d + len(tables):
+        remedy = f"That is bound to happen with fewer than {d + len(tables)} rows. {remedy}"
+    elif not tables[0].complete:
         remedy = f"With gaps, a fit needs enough rows that observe the columns together. {remedy}"
     with explained(f"{subject} (n = {n}, d = {d})", tables[0].names, remedy):
         state = maximise(observed)
