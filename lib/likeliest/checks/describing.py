@@ -3,43 +3,60 @@
 import hashlib
 import sys
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from likeliest.checks.calling import Outcome
 from likeliest.checks.key import Case, FunctionKey
-from likeliest.checks.values import Array, arranged_like, parts, same_shape, wrong_entries
+from likeliest.checks.values import Array, agree, arranged_like, parts, same_shape, wrong_entries
 from likeliest.checks.verdict import Example
+
+
+# NumPy's words for two slips say little to a beginner.
+HINTS = {
+    "truth value of an array": "`if`, `and` and `or` need one value, and were given an array. "
+    "Use np.where or a mask to treat each entry on its own",
+    "mismatch in its core dimension": "Two matrices do not fit together. Print their shapes: "
+    "rows are observations here, so a formula written for columns needs a transpose",
+}
 
 
 def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, str, str]:
     """The kind of failure, a message, and the student's line, for a call that was wrong."""
     name = f"`{function.name}`"
-    if outcome.problem:
-        text = outcome.problem.text
-        stop = "" if text.endswith((".", "?")) else "."
-        return outcome.problem.kind, f"{name} {text}{stop}", outcome.problem.line
+    if problem := outcome.problem:
+        sentences = [problem.text, *(hint for cue, hint in HINTS.items() if cue in problem.text)]
+        return problem.kind, f"{name} {' '.join(map(_stopped, sentences))}", problem.line
     assert outcome.value is not None
     actual, expected = arranged_like(outcome.value, case.expected), parts(case.expected)
+    order = ", ".join(function.returns)
     if len(actual) != len(expected):
-        wanted = f"{len(expected)}: {', '.join(function.returns)}" if function.returns else "one"
+        wanted = f"{len(expected)}: {order}" if function.returns else "one"
         got = "one value" if len(actual) == 1 else f"{len(actual)} separate values"
         return "shape", f"{name} returned {got}, but should return {wanted}.", outcome.return_line
+    if function.returns and any(agree(other, expected) for other in permutations(actual)):
+        message = f"{name} returned the right values in the wrong order. The order is: {order}."
+        return "shape", message, outcome.return_line
     named = list(zip(_labels(function, len(expected)), actual, expected, strict=True))
     for label, got_part, want in named:
         if not same_shape(got_part, want):
-            message = f"The {label} from {name} is {_shape(got_part)}, not {_shape(want)}."
+            message = f"For the {label}, {name} returned {_shape(got_part)}, not {_shape(want)}."
             return "shape", message, outcome.return_line
     label, got_part, want = next(row for row in named if wrong_entries(row[1], row[2]).any())
-    got_part = got_part.reshape(want.shape)
     index = tuple(int(i) for i in np.argwhere(wrong_entries(got_part, want))[0])
-    entry = f"Entry {list(index)} of the" if index else "The"
-    message = f"{entry} {label} from {name} is {got_part[index]:.8g}, not {want[index]:.8g}."
-    if np.isfinite(got_part[index]):
+    found, right = got_part.reshape(want.shape)[index].item(), want[index].item()
+    entry = f"entry {list(index)} of the" if index else "the"
+    message = f"For {entry} {label}, {name} returned {_shown(found)}, not {_shown(right)}."
+    if np.isfinite(found):
         return "wrong", message, ""
     message += " Look for a division by zero, an overflow, or a log or root out of range."
     return "not-finite", message, outcome.warning_line or outcome.return_line
+
+
+def _stopped(sentence: str) -> str:
+    return sentence if sentence.endswith((".", "?")) else f"{sentence}."
 
 
 def example(function: FunctionKey, case: Case, outcome: Outcome) -> Example:

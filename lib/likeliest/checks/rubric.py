@@ -47,7 +47,7 @@ class Criterion:
     @classmethod
     def keeps_inputs(cls, draw: Draw, points: float = 1) -> "Criterion":
         """The one criterion that a right answer loses by changing its arguments."""
-        return cls(INPUTS_KEPT, draw, points, "inputs that must be left as they were")
+        return cls(INPUTS_KEPT, draw, points, "typical inputs, which must also be left unchanged")
 
 
 @dataclass(frozen=True)
