@@ -55,6 +55,12 @@ def test_the_report_holds_every_kind_of_finding(shown):
     assert text_in(report, "#repaired th a") == "student-003 student-007 student-008"
 
 
+def test_a_mistake_added_to_the_rubric_is_named_on_regrading(shown):
+    root, printed = shown
+    assert printed.index("2 shared wrong answers") < printed.index("1 shared wrong answer")
+    assert "You subtract the shaped noise" in text_in(page_of(root, "student-007", NAME))
+
+
 def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
     with (shown[0] / "marks.csv").open(encoding="utf-8", newline="") as sheet:
         marks = {row[2]: row[3] for row in csv.reader(sheet)}

@@ -11,6 +11,7 @@ from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.grading import settings
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.authoring import RUBRIC
 from likeliest.grading.collect import collect
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
 from likeliest.grading.examine import obstacle_to_confinement
@@ -26,6 +27,14 @@ SYSTEM = "blackboard"  # its downloads say when each file arrived
 DUE = samples.ON_TIME + timedelta(hours=2)
 MARKED_BY_HAND = (1, 2)
 COMMENT = r"(A generated comment.) Good. Say also what $\Sigma^{-1}$ does to a step."
+NEW_MISTAKE = """\
+        Mistake(
+            "noise-subtracted",
+            lambda noise, mean, covariance: sample_gaussian(-noise, mean, covariance),
+            "You subtract the shaped noise from the mean. The task is to add it.",
+            "gaussian-sampling",
+        ),
+"""
 
 
 def demo(folder: Path | None, students: int) -> None:
@@ -49,14 +58,16 @@ def demo(folder: Path | None, students: int) -> None:
     collect(course, ASSIGNMENT, download)
 
     obstacle = obstacle_to_confinement()
-    _show(f"grade {ASSIGNMENT}{' --unconfined' if obstacle else ''}")
     if obstacle:
-        print(f"This runs unconfined, because {obstacle}. All of the code is the course's own.")
-    grade(course, ASSIGNMENT, unconfined=bool(obstacle))
+        print(f"\nGrading runs unconfined, because {obstacle}. All the code is the course's own.")
+    _grade(course, unconfined=bool(obstacle))
 
     marked = [samples.student_id(SYSTEM, n) for n in MARKED_BY_HAND if n <= students]
     _mark_written_parts(assignment, marked)
     print(f"\nThe demo now marks the written parts of {' and '.join(marked)}, as you would.")
+    print("It also names a new mistake in rubric.py, and grades again. The manual marks stay.")
+    _add_to_last_function(assignment.source / RUBRIC, NEW_MISTAKE)
+    _grade(course, unconfined=bool(obstacle))
 
     _show(f"export {ASSIGNMENT} --into {sheet.name} --output {marks.name}")
     export(course, ASSIGNMENT, sheet, marks)
@@ -73,6 +84,16 @@ def demo(folder: Path | None, students: int) -> None:
 
 def _show(command: str) -> None:
     print(f"\n$ likeliest {command}", flush=True)
+
+
+def _grade(course: Course, unconfined: bool) -> None:
+    _show(f"grade {ASSIGNMENT}{' --unconfined' if unconfined else ''}")
+    grade(course, ASSIGNMENT, unconfined=unconfined)
+
+
+def _add_to_last_function(rubric: Path, mistake: str) -> None:
+    before, opening, after = rubric.read_text(encoding="utf-8").rpartition("mistakes=[\n")
+    rubric.write_text(before + opening + mistake + after, encoding="utf-8")
 
 
 def _built_book() -> Path | None:

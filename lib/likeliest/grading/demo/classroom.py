@@ -108,6 +108,7 @@ WRONG = {
         return 0.5 * log_volume + 0.5 * mahalanobis_squared(X, mean, covariance)
         """,
     ),
+    "named-later": ("sample_gaussian", "return mean - noise @ np.linalg.cholesky(covariance).T"),
     "factor-transposed": (
         "sample_gaussian",
         "return np.dot(noise, np.linalg.cholesky(covariance)) + mean",
@@ -140,8 +141,8 @@ FIRST = (
     Habits(("carried-over",), accident="renamed"),
     Habits(accident="cut short"),
     Habits(("unexplained",), is_late=True),
-    Habits(("unexplained", "n-minus-1"), writes=False),
-    Habits(("input-changed",), accident="metadata lost"),
+    Habits(("unexplained", "n-minus-1", "named-later"), writes=False),
+    Habits(("input-changed", "named-later"), accident="metadata lost"),
     Habits(("factor-transposed", "underflow"), accident="cell duplicated"),
 )
 CHANCES = {
