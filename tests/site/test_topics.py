@@ -9,9 +9,9 @@ import re
 from typing import NamedTuple
 
 import pytest
-from tests.site.helpers import COURSE
 
 from likeliest.site.settings import contents
+from tests.site.helpers import COURSE
 
 PICTURE = "<picture>"
 

@@ -13,7 +13,6 @@ from likeliest.checks.key import Case, FunctionKey
 from likeliest.checks.values import Array, agree, arranged_like, parts, same_shape, wrong_entries
 from likeliest.checks.verdict import Example
 
-
 # NumPy's words for two slips say little to a beginner.
 HINTS = {
     "truth value of an array": "`if`, `and` and `or` need one value, and were given an array. "
