@@ -86,7 +86,7 @@ class Point:
 
     @property
     def first(self) -> int:
-        return int(np.linalg.norm(np.subtract(self.positions, self.start), axis=1).argmin())
+        return int(np.linalg.norm(np.asarray(self.positions) - self.start, axis=1).argmin())
 
     def describe(self, panels: Sequence[Panel]) -> dict[str, Any]:
         x, y = np.transpose(self.positions)
