@@ -31,7 +31,7 @@ def area(x: ArrayLike, y: ArrayLike, base: float = 0, **look: Any) -> Mark:
 def bars(centres: ArrayLike, heights: ArrayLike, width: ArrayLike, **look: Any) -> Mark:
     """Bars that stand on zero."""
     centres, heights = _pair(centres, heights)
-    x = centres[:, None] + np.outer(width, [-0.5, -0.5, 0.5, 0.5, np.nan])
+    x = centres[:, None] + np.outer(np.asarray(width), [-0.5, -0.5, 0.5, 0.5, np.nan])
     y = np.outer(heights, [0, 1, 1, 0, np.nan])
     return polygon(x.ravel(), y.ravel(), **({"color": GREY, "fill": 0.35} | look))
 
