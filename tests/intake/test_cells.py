@@ -160,7 +160,7 @@ def test_an_untouched_notebook_is_the_template(tmp_path):
 def test_full_marks_and_the_written_answers_survive(tmp_path, edit, labels):
     result, repairs = take(tmp_path, LABELS[labels](EDITS[edit](Work())))
     assert passed(result) == FULL
-    assert repairs
+    assert bool(repairs) == ((edit, labels) != ("older release", "labelled"))
     assert "def spread" in source_of(result, "spread")
     assert source_of(result, "written-why") == WHY
     assert source_of(result, "written-when") == "For equal values."
@@ -263,6 +263,9 @@ def test_held_when_the_student_last_tested_another_answer(tmp_path):
     work = Work().write("mean", WRONG_MEAN).add("mean-long", MEAN)
     for name, offset, run in [("mean", 0, 3), ("mean-long", 1, 8), ("mean-typical", 0, 9)]:
         work.cells[work.place(name) + offset]["execution_count"] = run
+    assert "the better of the last one" in take(tmp_path / "two", work)[1][0]
+    work.cells.append(work.cells[work.place("mean-long") + 1] | {"source": WRONG_MEAN})
+    work.cells[-1] |= {"id": "third", "execution_count": None}
     with pytest.raises(Held, match="different answers to `mean`"):
         take(tmp_path, work)
 
@@ -282,9 +285,9 @@ def test_what_is_added_to_a_test_is_kept_but_does_not_run(tmp_path):
     assert "as comments" in repairs[0]
 
 
-def test_an_older_release_is_named_as_such(tmp_path):
+def test_an_older_release_is_not_the_students_doing(tmp_path):
     _, repairs = take(tmp_path, EDITS["older release"](Work()))
-    assert "another release" in repairs[0]
+    assert repairs == ()
 
 
 def test_a_written_answer_far_from_its_cell_is_not_given_zero_unseen(tmp_path):

@@ -175,8 +175,7 @@ class _Watcher:
 
 
 class _Discard(io.TextIOBase):
-    def write(self, text: str) -> int:
-        return len(text)
+    write = staticmethod(len)  # a method in Python would be watched, which is slow
 
 
 def _is_housekeeping(frame: FrameType) -> bool:

@@ -126,11 +126,14 @@ def _drawn(function: Function, criterion: Criterion, seed: int) -> CriterionKey:
     for drawn in criterion.draw(rng):
         if not isinstance(drawn, tuple) or len(drawn) != len(function.parameters):
             raise ValueError(
-                f"{where}: each case must be a tuple ({', '.join(function.parameters)},)."
+                f"{where}: each case must be a tuple ({', '.join(function.parameters)},), "
+                "and `draw` must `yield` each one."
             )
         # The round trip gives the reference exactly what students' code will get.
         arguments = codec.loads(codec.dumps(drawn))
         result = function.reference(*copy.deepcopy(arguments))
+        if result is None:
+            raise ValueError(f"{where}: the reference returned None. Is a `return` missing?")
         count = len(result) if isinstance(result, tuple) else 0
         if count != len(function.returns):
             raise ValueError(

@@ -95,7 +95,7 @@ class Function:
     def __post_init__(self) -> None:
         if not getattr(self.reference, "__name__", "").isidentifier():
             raise ValueError("A reference must be a `def` with the name that students will use.")
-        if isinstance(self.builds_on, str) or isinstance(self.returns, str):
+        if not (_are_names(self.builds_on) and _are_names(self.returns)):
             raise ValueError(f"{self.name}: `builds_on` and `returns` are lists of names.")
         criteria = [criterion.name for criterion in self.criteria]
         if not criteria or criteria[0] == INPUTS_KEPT:
@@ -139,6 +139,10 @@ class Rubric:
                     raise ValueError(
                         f"{function.name} builds on {other!r}, which is not an earlier function."
                     )
+
+
+def _are_names(names: object) -> bool:
+    return isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
 
 
 def _require_short_name(kind: str, name: str) -> None:

@@ -15,7 +15,7 @@ from likeliest.grading.worker.launch import ForkServer, Launcher, Spawner
 from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.marking import Marker
 from likeliest.grading.worker.references import Reference, references
-from likeliest.grading.worker.scoring import with_outputs, with_verdicts
+from likeliest.grading.worker.results import with_outputs, with_verdicts
 from likeliest.grading.worker.scratch import Files, Scratch, remove
 from likeliest.grading.worker.session import Bench, Interference, Session
 from likeliest.grading.worker.watched import Budget

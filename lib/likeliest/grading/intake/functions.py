@@ -113,11 +113,14 @@ def _select(
 
     differing = [cell for cell in best if _essence(cell, slot) != _essence(chosen, slot)]
     if furthest == Progress.WRITTEN and differing and slot.functions:
-        _require_agreement(chosen, best, later[0] if later else None, slot)
-        yield (
-            f"There are different answers to `{slot.grade_id}`. The one marked is the one that "
-            "its tests meet when the notebook is run from the top."
-        )
+        # A rubric tries a function where its tests stand, and again at the end of the notebook.
+        call = f'check("{slot.grade_id}", '
+        has_rubric = any(each.is_test and each.source.startswith(call) for each in template.slots)
+        tried = [chosen, best[-1]] if has_rubric and best[-1] in differing else [chosen]
+        _require_agreement(tried, best, later[0] if later else None, slot)
+        met = "the one that its tests meet when the notebook is run from the top"
+        marked = f"the better of the last one and {met}" if len(tried) > 1 else met
+        yield f"There are different answers to `{slot.grade_id}`. The one marked is {marked}."
     elif sum(cell.slot == slot.index for cell in attempts) > 1:
         yield f"The answer cell `{slot.grade_id}` was there more than once. One copy was marked."
     elif chosen.slot != slot.index:
@@ -144,14 +147,14 @@ def _essence(cell: Cell, slot: Slot) -> list[str]:
     return [tidy(each.text) for each in _definitions(_code(cell, slot), slot)]
 
 
-def _require_agreement(chosen: Cell, best: list[Cell], test: Cell | None, slot: Slot) -> None:
-    """Hold the submission if the student last tested an answer other than the chosen one."""
+def _require_agreement(tried: list[Cell], best: list[Cell], test: Cell | None, slot: Slot) -> None:
+    """Hold the submission if the student last tested an answer that will not be tried."""
     if test is None or test.run is None:
         return
     ran_before = {cell.run: cell for cell in best if cell.run is not None and cell.run < test.run}
-    if chosen.run is not None and chosen.run > test.run:
+    if not ran_before or (tried[0].run or 0) > test.run:
         return
-    if ran_before and _essence(ran_before[max(ran_before)], slot) != _essence(chosen, slot):
+    if _essence(ran_before[max(ran_before)], slot) not in [_essence(cell, slot) for cell in tried]:
         raise Held(
             f"There are different answers to `{slot.grade_id}`: the student last tested one, and "
             "a run from the top would test another. Ask which is meant, and delete the other."

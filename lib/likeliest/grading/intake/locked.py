@@ -15,6 +15,7 @@ def restore_locked(cells: list[Cell], template: Template) -> Iterator[str]:
     """Leave at most one cell in each of the instructor's slots, and say what was done."""
     result: list[Cell] = []
     seen: set[int] = set()
+    is_earlier_release = False
     for cell in cells:
         if cell.slot is None or (slot := template.slots[cell.slot]).is_answer:
             result.append(cell)
@@ -28,16 +29,20 @@ def restore_locked(cells: list[Cell], template: Template) -> Iterator[str]:
         kept = [] if is_copy else [cell]
         if is_copy:
             yield f"{title(slot)} was there more than once. It is now there once."
-        if tidy(cell.source) != slot.released:
+        if _is_other_release(cell, slot):
+            is_earlier_release = True  # which is the instructor's doing, and so no repair
+        elif tidy(cell.source) != slot.released:
             own = _addition(cell, slot, template)
             # What is added to a test must run before it; what is added to imports, after them.
             kept = own + kept if slot.is_test else kept + own
-            yield _edit_report(cell, slot, own)
+            yield _edit_report(slot, own)
         elif cell.kind != slot.kind:
             yield f"{title(slot)} had been turned into a {cell.kind} cell, and was turned back."
         result += kept
     cells[:] = result
     missing = [s for s in template.slots if s.index not in seen and not s.is_answer and s.released]
+    if is_earlier_release:
+        missing = [slot for slot in missing if not slot.is_test]
     if named := [f"`{slot.grade_id}`" for slot in missing if slot.is_locked]:
         rest = f" and {len(named) - 3} more" if len(named) > 3 else ""
         yield f"Missing locked cells were put back: {', '.join(named[:3])}{rest}."
@@ -49,9 +54,7 @@ def title(slot: Slot) -> str:
     return f"The {'test' if slot.is_test else 'locked'} cell `{slot.grade_id}`"
 
 
-def _edit_report(cell: Cell, slot: Slot, own: list[Cell]) -> str:
-    if _is_other_release(cell, slot):
-        return "The notebook is from another release of the assignment. The current one was used."
+def _edit_report(slot: Slot, own: list[Cell]) -> str:
     restored = f"{title(slot)} differed from the released one, and was put back."
     if not own:
         return restored
@@ -67,7 +70,7 @@ def _is_other_release(cell: Cell, slot: Slot) -> bool:
 
 def _addition(cell: Cell, slot: Slot, template: Template) -> list[Cell]:
     added = added_text(cell.source, slot.released)
-    if not added or _is_other_release(cell, slot):
+    if not added:
         return []
     if slot.kind != "code":
         if cell.kind == "code" and code.DEFINITION.search(cell.source):

@@ -4,6 +4,8 @@ nbgrader gives 0, unseen, to an answer cell that still holds its stub. So a stub
 only when the notebook has nothing else that could be the answer.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from likeliest.grading.intake.cells import Cell, added_text, tidy
@@ -11,6 +13,8 @@ from likeliest.grading.intake.matching import gap
 from likeliest.grading.intake.template import Slot, Template
 
 POINTER = "Left unanswered here, but the answer may be in another cell of this notebook."
+LINK_TARGET = re.compile(r"\]\(https?://[^()\s]*\)")
+MAX_REWORDED = 3
 
 
 def release_borrowed_cells(cells: list[Cell], template: Template) -> None:
@@ -83,7 +87,16 @@ def _is_edited_text(cell: Cell, template: Template) -> bool:
         return False
     slot = template.slots[cell.slot]
     is_free_text = slot.kind != "code" and not (slot.is_answer or slot.is_locked)
-    return is_free_text and bool(added_text(cell.source, slot.released))
+    has_new_lines = is_free_text and bool(added_text(cell.source, slot.released))
+    return has_new_lines and (bool(cell.attachments) or not _is_reworded(cell.source, slot))
+
+
+def _is_reworded(source: str, slot: Slot) -> bool:
+    """Whether it differs only as an earlier release would: in its links, or a corrected word."""
+    theirs, ours = (
+        Counter(re.findall(r"\w+", LINK_TARGET.sub("]", text))) for text in (source, slot.released)
+    )
+    return (theirs - ours).total() <= min(MAX_REWORDED, (ours - theirs).total())
 
 
 def point_to_stray_answers(cells: list[Cell], template: Template) -> Iterator[str]:

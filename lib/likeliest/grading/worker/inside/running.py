@@ -2,11 +2,14 @@
 
 import ast
 import contextlib
+import operator
 import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+
+from IPython.core.interactiveshell import InteractiveShell
 
 from likeliest.grading.worker.cells import FIGURES, CarryOn
 from likeliest.grading.worker.inside.shell import Shell
@@ -16,7 +19,13 @@ COMPARISONS = {
     "numpy": r"allclose|isclose|array_equal|array_equiv|all|any|abs",
     "numpy.testing": r"assert_\w*",
 }
-HOOKS = ("input_transformers_cleanup", "input_transformers_post", "ast_transformers")
+HOOKS = operator.attrgetter(
+    "input_transformer_manager.cleanup_transforms",
+    "input_transformer_manager.line_transforms",
+    "input_transformer_manager.token_transformers",
+    "input_transformers_post",
+    "ast_transformers",
+)
 
 
 @dataclass
@@ -82,8 +91,16 @@ def _salvaged(source: str, taken: set[str]) -> str:
     return "".join(kept)
 
 
+def _restore(owner: type, members: dict[str, object]) -> None:
+    for name in vars(owner).keys() - members.keys():
+        delattr(owner, name)
+    for name, member in members.items():
+        if vars(owner).get(name) is not member:
+            setattr(owner, name, member)
+
+
 class Tampering:
-    """Undoes what a student's cell did to the way that later cells run and compare."""
+    """Undoes what a student's code did to the way that later cells run and compare."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
@@ -92,7 +109,8 @@ class Tampering:
     @contextlib.contextmanager
     def undone(self) -> Iterator[None]:
         shell = self._shell
-        hooks = {name: list(getattr(shell, name)) for name in HOOKS}
+        hooks = [list(each) for each in HOOKS(shell)]
+        classes = {owner: dict(vars(owner)) for owner in (Shell, InteractiveShell)}
         events = {name: list(callbacks) for name, callbacks in shell.events.callbacks.items()}
         attributes, handled = set(vars(shell)), shell.custom_exceptions
         comparisons = [
@@ -108,8 +126,11 @@ class Tampering:
             for name in set(vars(shell)) - attributes:
                 if callable(getattr(type(shell), name, None)):
                     delattr(shell, name)
-            for name, transformers in hooks.items():
-                getattr(shell, name)[:] = transformers
+            for owner, members in classes.items():
+                if vars(owner) != members:
+                    _restore(owner, members)
+            for now, before in zip(HOOKS(shell), hooks, strict=True):
+                now[:] = before
             shell.events.callbacks, shell.custom_exceptions = events, handled
             for namespace, functions in comparisons:
                 namespace.update(functions)

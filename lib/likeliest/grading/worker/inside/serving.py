@@ -94,6 +94,7 @@ class _Worker:
         cases, namespace = self._channel.receive(), self._shell.user_ns
         outcomes, room = [], MAX_FRAME * 2 // 3
         with self._states.restored(function, state), contextlib.ExitStack() as stack:
+            stack.enter_context(self._tampering.undone())
             stack.enter_context(self._shell.builtin_trap)  # display() and get_ipython()
             self._shell.outputs, self._shell.draws = Outputs(0, 0), False
             for name, ranks, safe in stand_ins:
