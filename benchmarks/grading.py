@@ -22,8 +22,9 @@ from pathlib import Path
 import psutil
 
 from likeliest.course import MARKER, Course
-from likeliest.grading.assignment import Assignment, Json, grade_id, text_of
+from likeliest.grading.assignment import Assignment
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
+from likeliest.grading.notebooks import Json, grade_id, text_of
 from likeliest.grading.scaffold import write_course
 
 PARTS = ("stock", "scale", "each")

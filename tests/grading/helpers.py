@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook, MissingEntry
 
 from likeliest.cli import main
-from likeliest.grading.assignment import grade_id
+from likeliest.grading.notebooks import grade_id
 
 NAME = "waits"
 RIGHT = "def mean_wait(x):\n    return x.mean()"

@@ -5,23 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files
+from likeliest.grading.notebooks import Json, grade_id, grading_of, text_of
 
-Json = dict[str, Any]
 Place = tuple[str, str]  # a notebook's name and a grade id
-
-
-def grade_id(cell: Json) -> str | None:
-    return cell["metadata"].get("nbgrader", {}).get("grade_id")
-
-
-def text_of(lines: str | list[str]) -> str:
-    """A notebook file holds text either whole or as a list of lines."""
-    return lines if isinstance(lines, str) else "".join(lines)
 
 
 @dataclass(frozen=True)
@@ -112,7 +102,7 @@ class Assignment:
         originals = self.originals.get(notebook, {}).get("cells", [])
         full = {grade_id(cell): text_of(cell["source"]) for cell in originals}
         for cell in self.released[notebook]["cells"]:
-            flags = cell["metadata"].get("nbgrader", {})
+            flags = grading_of(cell)
             if not any(map(flags.get, ("grade", "solution", "task", "locked"))):
                 continue
             name, released = flags["grade_id"], text_of(cell["source"])

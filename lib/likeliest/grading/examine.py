@@ -10,7 +10,8 @@ from typing import Self
 
 from likeliest.checks import Key, Rubric, Verdict, evaluate
 from likeliest.errors import CourseError, Held
-from likeliest.grading.worker.cells import Notebook, grading_of, plan
+from likeliest.grading.notebooks import Json, grade_id
+from likeliest.grading.worker.cells import plan
 from likeliest.grading.worker.launch import ForkServer, Launcher, Spawner
 from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.marking import Marker
@@ -44,7 +45,7 @@ class Marking:
 class Examined:
     """A notebook with its outputs, its final verdicts, and notes. The student may see all three."""
 
-    notebook: Notebook
+    notebook: Json
     verdicts: tuple[Verdict, ...]
     notes: tuple[str, ...]
 
@@ -123,12 +124,12 @@ class Examiner:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def examine(self, notebook: Notebook, files: Files | None = None) -> Examined:
+    def examine(self, notebook: Json, files: Files | None = None) -> Examined:
         """Raises Held for a fault of the grader or the machine."""
         return self.examine_all({"": notebook}, files)[""]
 
     def examine_all(
-        self, notebooks: Mapping[str, Notebook], files: Files | None = None
+        self, notebooks: Mapping[str, Json], files: Files | None = None
     ) -> dict[str, Examined]:
         """The notebooks of one submission, run in the order of their names in one folder."""
         for notebook in notebooks.values():
@@ -149,7 +150,7 @@ class Examiner:
             raise Held(f"The grader failed while running its code: {cause}.") from error
 
     def _examined(
-        self, notebooks: Mapping[str, Notebook], files: Files, blames_signals: bool
+        self, notebooks: Mapping[str, Json], files: Files, blames_signals: bool
     ) -> dict[str, Examined]:
         with contextlib.ExitStack() as stack:
             scratch = Scratch(self._root, files)
@@ -183,14 +184,12 @@ class Examiner:
                 raise Held(f"The disk that holds {self._root.parent} is full. Make room on it.")
         return examined
 
-    def _rubric_notebook(self, notebooks: Mapping[str, Notebook]) -> str:
+    def _rubric_notebook(self, notebooks: Mapping[str, Json]) -> str:
         """The name of the notebook that holds the rubric's functions, if there is a rubric."""
         functions = {each.name for each in self._marking.rubric.functions} if self._marking else ()
         return max(
             notebooks,
-            key=lambda name: sum(
-                grading_of(cell).get("grade_id") in functions for cell in notebooks[name]["cells"]
-            ),
+            key=lambda name: sum(grade_id(cell) in functions for cell in notebooks[name]["cells"]),
         )
 
 
@@ -218,10 +217,10 @@ def _overlaid(students: Files, supporting: Files) -> Files:
     return kept | dict(supporting)
 
 
-def _notes(notebook: Notebook, session: Session) -> tuple[str, ...]:
+def _notes(notebook: Json, session: Session) -> tuple[str, ...]:
     notes = []
     for index, outputs in session.shown.items():
-        name = grading_of(notebook["cells"][index]).get("grade_id")
+        name = grade_id(notebook["cells"][index])
         cell = f"Cell {index + 1} ({name})" if name else f"Cell {index + 1}"
         if index in session.stops:
             notes.append(f"{cell} {session.stops[index]}")

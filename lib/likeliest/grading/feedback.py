@@ -12,9 +12,10 @@ from functools import cached_property
 from markupsafe import Markup, escape
 
 from likeliest.checks import Verdict
-from likeliest.grading.assignment import Assignment, Cell, Json, Place, grade_id, text_of
+from likeliest.grading.assignment import Assignment, Cell, Place
 from likeliest.grading.gradebook.records import Part, Record
 from likeliest.grading.gradebook.standing import Standing
+from likeliest.grading.notebooks import Json, grade_id, text_of
 from likeliest.grading.pages import inert, markup, render
 
 _HEADING = re.compile(r"^#+ +(.+?)(?: *\(\d[^()]*\))? *$", re.MULTILINE)

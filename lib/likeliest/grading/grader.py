@@ -17,19 +17,21 @@ from likeliest.checks import Key, Rubric, key_filename, read_key
 from likeliest.course import MARKER
 from likeliest.errors import CourseError, Held
 from likeliest.files import fingerprint, visible_files
-from likeliest.grading.assignment import Assignment, Json
+from likeliest.grading.assignment import Assignment
 from likeliest.grading.authoring import RUBRIC, load_rubric
 from likeliest.grading.examine import Examiner, Limits, Marking
 from likeliest.grading.gradebook.records import Record, place_key
 from likeliest.grading.gradebook.saving import Result
 from likeliest.grading.imports import code_digest
 from likeliest.grading.intake import IntakeLimits, Submission, read_submission, template_of
+from likeliest.grading.intake.files import TIMESTAMP
+from likeliest.grading.notebooks import Json
 from likeliest.grading.pages.inert import inert
 from likeliest.grading.private import secret_seed
 from likeliest.grading.scoring import Work
 from likeliest.grading.settings import Settings
 
-TIMESTAMP, RECEIPT = "timestamp.txt", "submission_secret.txt"  # both from nbgrader's exchange
+RECEIPT = "submission_secret.txt"  # from nbgrader's exchange
 _AUTOTEST = re.compile(r"^\s*###.*\bAUTOTEST\b", re.MULTILINE)
 
 

@@ -18,11 +18,12 @@ from nbgrader.preprocessors import AssignLatePenalties
 from likeliest.course import Course
 from likeliest.errors import CourseError, Held
 from likeliest.grading import grade
-from likeliest.grading.assignment import Assignment, grade_id, text_of
+from likeliest.grading.assignment import Assignment
 from likeliest.grading.examine import Examiner
 from likeliest.grading.gradebook.records import read_entries, read_records
 from likeliest.grading.gradebook.standing import marks, submission_digests, why_no_mark
 from likeliest.grading.lms.table import spreadsheet_bytes
+from likeliest.grading.notebooks import grade_id, text_of
 from likeliest.grading.pages import inert, markup
 from likeliest.grading.private import locked
 from likeliest.grading.publishing import Publisher

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_atomically
-from likeliest.grading.assignment import Assignment, Json
+from likeliest.grading.assignment import Assignment
 from likeliest.grading.feedback import Feedback
 from likeliest.grading.gradebook import aside
 from likeliest.grading.gradebook.database import Database, transaction
@@ -24,8 +24,10 @@ from likeliest.grading.gradebook.standing import (
     store_penalties,
     why_no_mark,
 )
-from likeliest.grading.grader import RECEIPT, TIMESTAMP, Graded, Grader, held_by_fault
+from likeliest.grading.grader import RECEIPT, Graded, Grader, held_by_fault
+from likeliest.grading.intake.files import TIMESTAMP
 from likeliest.grading.lms.roster import Roster
+from likeliest.grading.notebooks import Json
 from likeliest.grading.private import kept_from_git
 from likeliest.grading.report import Report
 

@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from likeliest.checks import Verdict
 from likeliest.files import fingerprint
-from likeliest.grading.assignment import Assignment, Cell, Json, Place, grade_id, text_of
+from likeliest.grading.assignment import Assignment, Cell, Place
+from likeliest.grading.notebooks import Json, grade_id, text_of
 
 
 class Work:

@@ -15,7 +15,8 @@ from likeliest.checks import Key, Verdict, key_filename, read_key
 from likeliest.checks.keyfile import SUFFIX
 from likeliest.checks.notebook import report
 from likeliest.errors import CourseError
-from likeliest.grading.worker.cells import Cell, Notebook, plan, source_of
+from likeliest.grading.notebooks import Json, text_of
+from likeliest.grading.worker.cells import Cell, plan
 from likeliest.grading.worker.launch import Spawner
 from likeliest.grading.worker.limits import MAX_FILES, MB, Limits
 from likeliest.grading.worker.marking import Marker
@@ -46,7 +47,9 @@ def verdicts_of(notebook: Path, limits: Limits | None = None) -> tuple[Verdict, 
 
 def _checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
     notebook = _read(path)
-    code = "\n".join(source_of(cell) for cell in notebook["cells"] if cell["cell_type"] == "code")
+    code = "\n".join(
+        text_of(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"
+    )
     data_file, release = _data_file(path, notebook, code)
     key = read_key(data_file, release)
     # Nothing has put the assignment's cells back as they were, so any may hold the student's code.
@@ -65,7 +68,7 @@ def _checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
             return key, marker.self_checked()
 
 
-def _read(path: Path) -> Notebook:
+def _read(path: Path) -> Json:
     if not path.is_file():
         raise CourseError(f"There is no file {path}. Give the path of your .ipynb notebook.")
     try:
@@ -91,7 +94,7 @@ def _is_cell(cell: Any) -> bool:
     return False
 
 
-def _data_file(path: Path, notebook: Notebook, code: str) -> tuple[Path, str | None]:
+def _data_file(path: Path, notebook: Json, code: str) -> tuple[Path, str | None]:
     """The data file that the notebook needs, and the release that it must belong to."""
     if call := LOADS_CHECKS.search(code):
         return path.parent / key_filename(call["name"]), call["release"]

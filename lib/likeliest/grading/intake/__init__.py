@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from likeliest.errors import Held
-from likeliest.grading.intake.cells import Notebook
 from likeliest.grading.intake.choosing import choose
 from likeliest.grading.intake.files import list_submission, supporting_files
 from likeliest.grading.intake.limits import IntakeLimits
 from likeliest.grading.intake.template import Template, read_notebook, template_of
+from likeliest.grading.notebooks import Json
 
 __all__ = ["Held", "IntakeLimits", "Submission", "read_notebook", "read_submission", "template_of"]
 
 
 @dataclass(frozen=True)
 class Submission:
-    notebooks: dict[str, Notebook]
+    notebooks: dict[str, Json]
     """For each template, a notebook without outputs whose cells are in the order to run."""
     repairs: tuple[str, ...]
     """What had to be put right, in sentences that may quote the student's file names."""
@@ -30,7 +30,7 @@ class Submission:
 
 def read_submission(
     path: Path,
-    templates: Mapping[str, Notebook],
+    templates: Mapping[str, Json],
     limits: IntakeLimits = IntakeLimits(),  # noqa: B008 (it is immutable)
 ) -> Submission:
     """Read a student's folder, or one file. Raises `Held` rather than guess."""

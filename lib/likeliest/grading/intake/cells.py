@@ -1,9 +1,6 @@
 """A student's cells, reduced to the little that intake believes about them."""
 
 from dataclasses import dataclass, field
-from typing import Any
-
-Notebook = dict[str, Any]
 
 
 @dataclass(eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from likeliest.errors import Held
-from likeliest.grading.intake.cells import Document, Notebook
+from likeliest.grading.intake.cells import Document
 from likeliest.grading.intake.files import Entry
 from likeliest.grading.intake.likeness import declared_assignment, likeness, share_of_functions
 from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
@@ -14,6 +14,7 @@ from likeliest.grading.intake.notebooks import parse_notebook
 from likeliest.grading.intake.rebuilding import Rebuilt, rebuild
 from likeliest.grading.intake.scripts import parse_script, script_text
 from likeliest.grading.intake.template import Template
+from likeliest.grading.notebooks import Json
 
 NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\)|-\d+|_)?(\.txt|\.json)?$", re.IGNORECASE)
 SCRIPT = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
@@ -23,7 +24,7 @@ PRINTOUTS = {".pdf", ".html", ".htm", ".doc", ".docx"}
 
 @dataclass
 class Choice:
-    notebooks: dict[str, Notebook] = field(default_factory=dict)
+    notebooks: dict[str, Json] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     others: list[Entry] = field(default_factory=list)
     folder: PurePosixPath = field(default_factory=PurePosixPath)

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, Document, Notebook, tidy
+from likeliest.grading.intake.cells import Cell, Document, tidy
 from likeliest.grading.intake.functions import settle_code
 from likeliest.grading.intake.locked import restore_locked
 from likeliest.grading.intake.matching import match
@@ -19,11 +19,12 @@ from likeliest.grading.intake.written import (
     release_borrowed_cells,
     settle_written,
 )
+from likeliest.grading.notebooks import Json
 
 
 @dataclass(frozen=True)
 class Rebuilt:
-    notebook: Notebook
+    notebook: Json
     repairs: list[str]
     answers: dict[str, str]
     """The text of each answer that is not the stub, and of each helper, to compare versions by."""
@@ -75,7 +76,7 @@ def _lost_its_label(cell: Cell, template: Template) -> bool:
     return cell.slot is not None and template.slots[cell.slot].grade_id not in ("", cell.grade_id)
 
 
-def _notebook(cells: list[Cell], template: Template) -> Notebook:
+def _notebook(cells: list[Cell], template: Template) -> Json:
     given = json.loads(json.dumps(template.notebook))
     taken = {cell.get("id") for cell in given["cells"]}
     fresh_ids = (name for number in count(1) if (name := f"added-{number}") not in taken)

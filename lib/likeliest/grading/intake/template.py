@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Notebook, tidy
+from likeliest.grading.intake.cells import tidy
+from likeliest.grading.notebooks import Json, grading_of, text_of
 
 # The regions that nbgrader takes out of a locked cell when it releases it.
 HIDDEN = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE)
@@ -52,11 +53,11 @@ class Slot:
 @dataclass(frozen=True)
 class Template:
     name: str
-    notebook: Notebook
+    notebook: Json
     slots: tuple[Slot, ...]
 
     @classmethod
-    def of(cls, name: str, notebook: Notebook) -> "Template":
+    def of(cls, name: str, notebook: Json) -> "Template":
         return cls(name, notebook, tuple(_slot(*each) for each in enumerate(notebook["cells"])))
 
     @property
@@ -73,19 +74,19 @@ class Template:
 
 
 def _slot(index: int, cell: dict[str, Any]) -> Slot:
-    flags = cell["metadata"].get("nbgrader", {})
+    flags = grading_of(cell)
     answer, graded = bool(flags.get("solution")), bool(flags.get("grade"))
     locked = not answer and bool(graded or flags.get("locked") or flags.get("task"))
-    source = "".join(cell["source"])
+    source = text_of(cell["source"])
     return Slot(index, cell["cell_type"], source, flags.get("grade_id", ""), answer, locked, graded)
 
 
-def read_notebook(path: Path) -> Notebook:
+def read_notebook(path: Path) -> Json:
     """One of the course's own notebooks."""
     return json.loads(path.read_bytes())
 
 
-def template_of(released: Notebook, source: Notebook) -> Notebook:
+def template_of(released: Json, source: Json) -> Json:
     """The released notebook, with the hidden tests and mark schemes of its source put back."""
     hidden = {
         slot.grade_id: slot.source

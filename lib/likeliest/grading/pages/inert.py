@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from markupsafe import Markup
 
-from likeliest.grading.assignment import Json, text_of
+from likeliest.grading.notebooks import Json, text_of
 from likeliest.grading.pages import markup
 
 MAX_PICTURE_BYTES = 10_000_000

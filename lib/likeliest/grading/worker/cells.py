@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from likeliest.checks import Key
-
-Notebook = dict[str, Any]
+from likeliest.grading.notebooks import Json, grade_id, grading_of, text_of
 
 # After a statement fails, does the rest of its cell run? "unattended": only if it failed for want
 # of a person, as exit() and input() do, or was stopped.
@@ -43,7 +42,7 @@ class Tests:
 Step = Cell | Tests
 
 
-def plan(notebook: Notebook, key: Key | None) -> list[Step]:
+def plan(notebook: Json, key: Key | None) -> list[Step]:
     functions = [function.name for function in key.functions] if key else []
     tests = dict(rubric_tests(notebook, key))
     steps: list[Step] = []
@@ -51,12 +50,16 @@ def plan(notebook: Notebook, key: Key | None) -> list[Step]:
         if index in tests:
             if (step := Tests(tests[index][0])) not in steps:
                 steps.append(step)
-        elif cell["cell_type"] == "code" and source_of(cell).strip() and not _is_skipped(cell):
+        elif (
+            cell["cell_type"] == "code"
+            and text_of(cell["source"]).strip()
+            and not _is_skipped(cell)
+        ):
             steps.append(_cell(index, cell, functions))
     return steps + [Tests(name) for name in functions if Tests(name) not in steps]
 
 
-def rubric_tests(notebook: Notebook, key: Key | None) -> Iterator[tuple[int, tuple[str, str]]]:
+def rubric_tests(notebook: Json, key: Key | None) -> Iterator[tuple[int, tuple[str, str]]]:
     """The place, function and criterion of each test cell. One without metadata has its text."""
     named = {
         name: (function.name, criterion.name)
@@ -68,26 +71,18 @@ def rubric_tests(notebook: Notebook, key: Key | None) -> Iterator[tuple[int, tup
         )
     }
     for index, cell in enumerate(notebook["cells"]):
-        name = grading_of(cell).get("grade_id") or source_of(cell).strip()
+        name = grade_id(cell) or text_of(cell["source"]).strip()
         if cell["cell_type"] == "code" and name in named:
             yield index, named[name]
 
 
-def source_of(cell: dict[str, Any]) -> str:
-    return "".join(cell.get("source", ""))
-
-
-def grading_of(cell: dict[str, Any]) -> dict[str, Any]:
-    return cell.get("metadata", {}).get("nbgrader", {})
-
-
-def _is_skipped(cell: dict[str, Any]) -> bool:
+def _is_skipped(cell: Json) -> bool:
     """nbgrader honours this tag."""
     return bool(grading_of(cell)) and "skip-execution" in str(cell["metadata"].get("tags"))
 
 
-def _cell(index: int, cell: dict[str, Any], functions: list[str]) -> Cell:
-    source, grading = source_of(cell), grading_of(cell)
+def _cell(index: int, cell: Json, functions: list[str]) -> Cell:
+    source, grading = text_of(cell["source"]), grading_of(cell)
     is_test = bool(grading.get("grade") and not grading.get("solution"))
     locked = is_test or bool(grading.get("locked") and not grading.get("solution"))
     defined = [name for name in functions if re.search(rf"(?m)^def {name}\b", source)]

@@ -6,14 +6,15 @@ from typing import Any
 
 from likeliest.checks import Key, Verdict
 from likeliest.errors import Held
-from likeliest.grading.worker.cells import Notebook, grading_of, rubric_tests
+from likeliest.grading.notebooks import Json, grading_of
+from likeliest.grading.worker.cells import rubric_tests
 from likeliest.grading.worker.outputs import CUT, Output, Outputs, error, stream
 
 NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(([-+.\de]+)\)")
 FALSE = ("False", "np.False_", "array(False)")
 
 
-def with_outputs(notebook: Notebook, shown: Mapping[int, Outputs]) -> Notebook:
+def with_outputs(notebook: Json, shown: Mapping[int, Outputs]) -> Json:
     """A copy of `notebook` with what each cell showed. It shares the sources and the metadata."""
     cells, count = [], 0
     for index, cell in enumerate(notebook["cells"]):
@@ -25,7 +26,7 @@ def with_outputs(notebook: Notebook, shown: Mapping[int, Outputs]) -> Notebook:
     return notebook | {"cells": cells}
 
 
-def with_verdicts(notebook: Notebook, key: Key, verdicts: Sequence[Verdict]) -> Notebook:
+def with_verdicts(notebook: Json, key: Key, verdicts: Sequence[Verdict]) -> Json:
     """A copy of `notebook` in which each of the rubric's test cells shows its verdict."""
     by_name = {(verdict.function, verdict.criterion): verdict for verdict in verdicts}
     cells = list(notebook["cells"])

@@ -1,0 +1,19 @@
+"""Reading a notebook's JSON without nbformat, which is slow to import and which students lack."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def text_of(lines: str | list[str]) -> str:
+    """A notebook file holds text either whole or as a list of lines."""
+    return lines if isinstance(lines, str) else "".join(lines)
+
+
+def grading_of(cell: Json) -> Json:
+    """What nbgrader has noted about a cell."""
+    return cell.get("metadata", {}).get("nbgrader", {})
+
+
+def grade_id(cell: Json) -> str | None:
+    return grading_of(cell).get("grade_id")
