@@ -1,8 +1,11 @@
-"""Fingerprints of files, and writing that leaves an unchanged file untouched."""
+"""Sizes and fingerprints of files, and writing that leaves an unchanged file untouched."""
 
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+
+KB = 1024
+MB = 1024 * KB
 
 
 def visible_files(folder: Path) -> list[Path]:

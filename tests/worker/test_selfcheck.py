@@ -10,7 +10,7 @@ import pytest
 
 from likeliest.checks import write_key
 from likeliest.cli import main
-from likeliest.grading.selfcheck import verdicts_of
+from likeliest.grading.selfcheck import checked
 from tests.worker.helpers import ANSWERS, FULL, KEY, SHORT, assignment, marks, verdict
 
 TEACH = ["nbformat", "nbgrader", "ipykernel", "rich", "pyseccomp", "landlockpy", "pandas"]
@@ -69,7 +69,7 @@ def test_bad_cells_are_survived(tmp_path):
         lengths=f"import os; os._exit(0)\ninput()\n{ANSWERS['lengths']}",
     )
     notebook["cells"][0]["source"] = "from google.colab import drive\nimport numpy as np"
-    verdicts = verdicts_of(saved(tmp_path, notebook), replace(SHORT, story_seconds=2))
+    _, verdicts = checked(saved(tmp_path, notebook), replace(SHORT, story_seconds=2))
     assert marks(verdicts) == FULL | {"centre": 0, "spread": 0}
     assert verdict(verdicts, "centre-typical").kind == "stopped"
     assert "Mend `centre` first" in verdict(verdicts, "spread-typical").message

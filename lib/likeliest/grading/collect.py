@@ -13,11 +13,11 @@ from likeliest.files import write_atomically
 from likeliest.grading import settings
 from likeliest.grading.intake.files import TIMESTAMP, Entry, is_litter
 from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
+from likeliest.grading.listing import counted, show
 from likeliest.grading.lms.attempts import digest_of, sort_attempts
 from likeliest.grading.lms.downloads import RECEIPT, Piece, recognise
 from likeliest.grading.lms.folders import plain
 from likeliest.grading.lms.identity import Registrar
-from likeliest.grading.lms.listing import counted, show
 from likeliest.grading.lms.opening import DownloadLimits, opened, require_assignment
 from likeliest.grading.lms.roster import Receipt, Roster
 from likeliest.grading.lms.sheets import Person, read_sheet

@@ -10,9 +10,9 @@ from likeliest.errors import CourseError
 from likeliest.files import write_atomically
 from likeliest.grading import gradebook
 from likeliest.grading.gradebook import Mark, Marks
+from likeliest.grading.listing import counted, show
 from likeliest.grading.lms.bundle import write_bundle
 from likeliest.grading.lms.columns import find_column
-from likeliest.grading.lms.listing import counted, show
 from likeliest.grading.lms.roster import Roster
 from likeliest.grading.lms.rows import Finder, Placing, place, remember
 from likeliest.grading.lms.sheets import Column, Sheet, read_sheet

@@ -1,8 +1,14 @@
 """Reading a notebook's JSON without nbformat, which is slow to import and which students lack."""
 
+import re
 from typing import Any
 
 Json = dict[str, Any]
+
+LOADS_CHECKS = re.compile(
+    r"""(?m)^[^#\n]{0,200}load_checks\(\s*["'](?P<name>[^"'\n]{1,100})["']"""
+    r"""(?:\s*,\s*(?:release\s*=\s*)?["'](?P<release>[^"'\n]{0,100})["'])?"""
+)
 
 
 def text_of(lines: str | list[str]) -> str:

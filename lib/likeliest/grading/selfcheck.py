@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import json
-import re
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -15,24 +14,20 @@ from likeliest.checks import Key, Verdict, key_filename, read_key
 from likeliest.checks.keyfile import SUFFIX
 from likeliest.checks.notebook import report
 from likeliest.errors import CourseError
-from likeliest.grading.notebooks import Json, text_of
+from likeliest.files import MB
+from likeliest.grading.notebooks import LOADS_CHECKS, Json, text_of
 from likeliest.grading.worker.cells import Cell, plan
 from likeliest.grading.worker.launch import Spawner
-from likeliest.grading.worker.limits import MAX_FILES, MB, Limits
+from likeliest.grading.worker.limits import MAX_FILES, Limits
 from likeliest.grading.worker.marking import Marker
 from likeliest.grading.worker.scratch import Files, Scratch
 from likeliest.grading.worker.session import Bench, Session
 from likeliest.grading.worker.watched import Budget
 
-LOADS_CHECKS = re.compile(
-    r"""(?m)^[^#\n]*load_checks\(\s*["'](?P<name>[^"']+)["']"""
-    r"""(?:\s*,\s*(?:release\s*=\s*)?["'](?P<release>[^"']*)["'])?"""
-)
-
 
 def check(notebook: Path, as_json: bool = False) -> int:
     """Print the verdicts. The exit code is 1 if any criterion fails."""
-    key, verdicts = _checked(notebook, Limits())
+    key, verdicts = checked(notebook, Limits())
     if as_json:
         print(json.dumps([verdict.as_json(key.book) for verdict in verdicts], indent=2))
     else:
@@ -41,11 +36,8 @@ def check(notebook: Path, as_json: bool = False) -> int:
     return int(not all(verdict.passed for verdict in verdicts))
 
 
-def verdicts_of(notebook: Path, limits: Limits | None = None) -> tuple[Verdict, ...]:
-    return _checked(notebook, limits or Limits())[1]
-
-
-def _checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
+def checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
+    """The notebook's checks, and what they say of it."""
     notebook = _read(path)
     code = "\n".join(
         text_of(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"

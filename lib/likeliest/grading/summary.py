@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from likeliest.grading.lms.listing import counted, grouped
+from likeliest.grading.listing import counted, grouped
 from likeliest.grading.pages import duration, points
 from likeliest.grading.publishing import Publisher
 from likeliest.grading.report import Report

@@ -1,18 +1,15 @@
 """Whether a document is an attempt at a template, judged by its content and not by its name."""
 
-import re
-
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import Document, tidy
 from likeliest.grading.intake.template import Template
-
-LOADS_CHECKS = re.compile(r"""load_checks\(\s*["']([\w.-]{1,100})["']""")
+from likeliest.grading.notebooks import LOADS_CHECKS
 
 
 def declared_assignment(document: Document) -> str:
     """The assignment that the document says it belongs to, if it says."""
     calls = (LOADS_CHECKS.search(cell.source) for cell in document.cells if cell.kind == "code")
-    return document.assignment or next((call[1] for call in calls if call), "")
+    return document.assignment or next((call["name"] for call in calls if call), "")
 
 
 def share_of_functions(document: Document, template: Template) -> float:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from likeliest.errors import Held
-
-MB = 2**20
+from likeliest.files import MB
 
 
 @dataclass(frozen=True)

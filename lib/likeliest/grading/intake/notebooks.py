@@ -6,8 +6,9 @@ import re
 from typing import Any
 
 from likeliest.errors import Held
+from likeliest.files import MB
 from likeliest.grading.intake.cells import Cell, Document
-from likeliest.grading.intake.limits import MB, IntakeLimits, require_count, require_size
+from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
 
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from likeliest.course import Course
-from likeliest.grading.lms.listing import counted
+from likeliest.grading.listing import counted
 from likeliest.grading.lms.roster import Roster
 
 PART_BYTES = 64 * 2**20  # An LMS limits the size of an upload.

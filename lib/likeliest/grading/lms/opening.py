@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError, Held
+from likeliest.files import MB
 from likeliest.grading.intake.files import (
     Entry,
     file_entry,
@@ -19,7 +20,7 @@ from likeliest.grading.intake.files import (
     printable,
     zip_entries,
 )
-from likeliest.grading.intake.limits import MB, require_count, require_size
+from likeliest.grading.intake.limits import require_count, require_size
 
 DECLARED = re.compile(rb'"likeliest":\s*\{\s*"assignment":\s*"([\w.-]+)"')
 

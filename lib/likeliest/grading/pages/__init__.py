@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from likeliest.grading.lms.listing import counted
+from likeliest.grading.listing import counted
 from likeliest.grading.pages import markup
 
 

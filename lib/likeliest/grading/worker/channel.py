@@ -4,7 +4,7 @@ import struct
 from typing import Any, BinaryIO
 
 from likeliest.checks import codec
-from likeliest.grading.worker.limits import MB
+from likeliest.files import MB
 
 HEADER = struct.Struct("<I")
 MAX_FRAME = 16 * MB  # from a worker

@@ -17,7 +17,8 @@ from typing import IO, Any
 import psutil
 
 from likeliest.errors import Held
-from likeliest.grading.worker.limits import KB, Limits
+from likeliest.files import KB
+from likeliest.grading.worker.limits import Limits
 
 INSIDE = "likeliest.grading.worker.inside"
 START_SECONDS = 300

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass
 
 from likeliest.errors import CourseError
 
-KB = 1024
-MB = 1024 * KB
 MAX_THREADS = 64
 MAX_OPEN_FILES = 256
 MAX_FILES = 10_000

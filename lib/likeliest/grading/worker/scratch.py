@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from likeliest.grading.worker.limits import KB, MAX_FILES, MB
+from likeliest.files import KB, MB
+from likeliest.grading.worker.limits import MAX_FILES
 
 Files = Mapping[str, Path | bytes]
 BLOCK = 4 * KB

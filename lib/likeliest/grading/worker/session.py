@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from likeliest.errors import Held
+from likeliest.files import KB, MB
 from likeliest.grading.worker import replies
 from likeliest.grading.worker.cells import FIGURES, Cell, State, Step, Tests
 from likeliest.grading.worker.channel import frame
 from likeliest.grading.worker.launch import Launcher
-from likeliest.grading.worker.limits import KB, MB, Limits
+from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.outputs import Outputs
 from likeliest.grading.worker.scratch import Scratch
 from likeliest.grading.worker.watched import Budget, Disturbed, Overfull, Stopped, Watched, too_slow

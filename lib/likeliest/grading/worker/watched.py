@@ -14,9 +14,10 @@ import psutil
 
 from likeliest.checks import Outcome, Problem, codec
 from likeliest.errors import Held
+from likeliest.files import KB, MB
 from likeliest.grading.worker.channel import HEADER, MAX_FRAME
 from likeliest.grading.worker.launch import START_SECONDS, Process
-from likeliest.grading.worker.limits import KB, MAX_THREADS, MB, Limits
+from likeliest.grading.worker.limits import MAX_THREADS, Limits
 from likeliest.grading.worker.scratch import Scratch
 
 TICK = 0.05

@@ -17,8 +17,9 @@ from landlockpy import AccessFS, Ruleset
 
 import likeliest
 from likeliest.course import Course
+from likeliest.files import MB
 from likeliest.grading.worker.inside import syscalls
-from likeliest.grading.worker.limits import MAX_OPEN_FILES, MB, Limits
+from likeliest.grading.worker.limits import MAX_OPEN_FILES, Limits
 
 READ = AccessFS.READ_FILE | AccessFS.READ_DIR
 WRITE_FILE = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE

@@ -11,11 +11,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from likeliest.files import KB
 from likeliest.grading.worker.channel import Channel
 from likeliest.grading.worker.inside.confinement import Confinement
 from likeliest.grading.worker.inside.serving import serve
 from likeliest.grading.worker.inside.shell import Shell
-from likeliest.grading.worker.limits import KB, Limits
+from likeliest.grading.worker.limits import Limits
 from likeliest.grading.worker.scratch import remove
 
 WARM_UP = """

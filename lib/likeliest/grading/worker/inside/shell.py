@@ -18,7 +18,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from likeliest.checks.calling import MAX_TEXT
-from likeliest.grading.worker.limits import MB
+from likeliest.files import MB
 from likeliest.grading.worker.outputs import FORMATS, MAX_ERROR, Outputs
 
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
