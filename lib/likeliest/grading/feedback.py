@@ -25,7 +25,7 @@ _HEADING = re.compile(r"^#+ +(.+?)(?: *\(\d[^()]*\))? *$", re.MULTILINE)
 class Shown:
     """A cell as the page shows it: code with its outputs, or prose."""
 
-    code: str = ""
+    code: Markup = field(default_factory=Markup)
     prose: Markup = field(default_factory=Markup)
     outputs: Sequence[Json] = ()
     is_own: bool = False
@@ -150,7 +150,8 @@ class Feedback:
                 typed = cell.released if cell and not cell.is_answer else inert.as_typed(found)
                 is_own = bool(typed.strip()) and typed not in self.assignment.texts
                 if found["cell_type"] == "code":
-                    shown = Shown(typed, outputs=outputs, is_own=is_own)
+                    code = inert.listing(found, typed) if typed.strip() else Markup()
+                    shown = Shown(code, outputs=outputs, is_own=is_own)
                 else:
                     shown = Shown(prose=inert.rendered(found) if is_own else Markup())
                 if cell and (cell.is_answer or cell.points is not None):

@@ -39,7 +39,6 @@ def _environment() -> Environment:
         points=points,
         duration=duration,
         counted=counted,
-        code=markup.code,
         markdown=markup.markdown,
         sentence=markup.sentence,
     )

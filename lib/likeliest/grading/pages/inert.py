@@ -38,6 +38,12 @@ def rendered(cell: Json) -> Markup:
     return Markup(source) if as_typed(cell) != source else markup.markdown(source)
 
 
+def listing(cell: Json, typed: str) -> Markup:
+    """The HTML for `typed`, which is what may be shown of a code cell of an inert notebook."""
+    kept = cell["metadata"].get("likeliest", {}).get("listing")
+    return Markup(kept) if kept and typed == text_of(cell["source"]) else markup.code(typed)
+
+
 def html_block(html: str) -> str:
     """HTML on one line, which Markdown passes through and MathJax leaves alone."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{str(html).translate(_NOT_MARKDOWN)}</div>'
@@ -54,7 +60,10 @@ def attached_images(cell: Json) -> dict[str, str]:
 def _cell(cell: Json, trusted: Collection[str], files: Mapping[str, bytes]) -> Json:
     source = text_of(cell["source"])
     if cell["cell_type"] == "code":
-        return cell | {"outputs": [_output(output) for output in cell["outputs"]]}
+        # Colouring code is half the cost of a page, and pages are rewritten after marking.
+        kept = {} if source in trusted else {"likeliest": {"listing": str(markup.code(source))}}
+        outputs = [_output(output) for output in cell["outputs"]]
+        return cell | {"outputs": outputs, "metadata": cell["metadata"] | kept}
     is_raw, attached = cell["cell_type"] == "raw", attached_images(cell)
     if source in trusted and not is_raw:
         # The text is the instructor's, but a student could have changed what it refers to.
