@@ -38,7 +38,8 @@ NEW_MISTAKE = """\
 
 
 def demo(folder: Path | None, students: int) -> None:
-    course = _scratch_course((folder or Path("_demo")).resolve(), _built_book())
+    book = _built_book()
+    course = _scratch_course((folder or Path("_demo")).resolve(), book)
     assignment = Assignment(course, ASSIGNMENT)
     download, sheet, marks = (course.root / f for f in ("download.zip", "sheet.csv", "marks.csv"))
     print(f"A generated class of {students}, in the scratch course {course.root}")
@@ -74,8 +75,11 @@ def demo(folder: Path | None, students: int) -> None:
 
     page = assignment.folder("feedback", marked[0]) / f"{ASSIGNMENT}.html"
     report = course.root / "reports" / f"{ASSIGNMENT}.html"
+    print("\nOpen these:")
+    if book:
+        print(f"  The book:                      {(book / 'index.html').as_uri()}")
     print(
-        f"\nOpen these:\n  A student who divided by n-1:  {page.as_uri()}\n"
+        f"  A student who divided by n-1:  {page.as_uri()}\n"
         f"  The class report:              {report.as_uri()}\n"
         f"  The marks for the LMS:         {marks}\n"
         f"To mark the rest, run `jupyter lab` in {course.root} and open Nbgrader > Formgrader."
