@@ -35,13 +35,18 @@ def opened(phone, site_url, page_name):
         page.evaluate(
             "document.querySelectorAll('article details').forEach((d) => (d.open = true))"
         )
+        moving = page.evaluate("document.querySelector('article').getAnimations({subtree: true})")
         page.evaluate(SETTLE)
         page.evaluate(SETTLE)
-        yield SimpleNamespace(page=page, fetched=fetched, faults=faults)
+        yield SimpleNamespace(page=page, fetched=fetched, faults=faults, moving=moving)
 
 
 def test_loads_whole_and_from_this_host_alone(opened):
     assert opened.faults == []
+
+
+def test_unfolds_at_once_for_a_reader_who_asks_for_no_motion(opened):
+    assert opened.moving == []
 
 
 def test_weighs_under_three_megabytes(opened, site):
@@ -72,7 +77,9 @@ def serious_violations(page, **options):
           document.querySelectorAll("mjx-assistive-mml").forEach((copy) => copy.remove());
         }"""
     )
-    result = Axe().run(page, "article.bd-article", {"resultTypes": ["violations"], **options})
+    # Its preloading asks for imported style sheets at the wrong address.
+    options |= {"resultTypes": ["violations"], "preload": False}
+    result = Axe().run(page, "article.bd-article", options)
     return [
         f"{violation['id']}: {node['html'][:150]} {node['failureSummary']}"
         for violation in result.response["violations"]
