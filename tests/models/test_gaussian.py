@@ -26,7 +26,7 @@ def test_the_worked_example():
     close(EXAMPLE.nll([[-0.17, 0.9], [-0.17, nan]]), [2.235883, 2.225791], 1e-6)
 
 
-@given(generators, st.integers(1, 50))
+@given(generators, st.integers(1, 110))
 def test_fit_and_density_agree_with_scipy(rng, d):
     X = random_gaussian(rng, d).sample(3 * d + 5, rng)
     model, (mean, covariance) = Gaussian.fit(X), stats.multivariate_normal.fit(X)
@@ -35,6 +35,19 @@ def test_fit_and_density_agree_with_scipy(rng, d):
     squared = np.sum((X - mean) @ np.linalg.inv(covariance) * (X - mean), axis=1)
     close(model.mahalanobis(X), np.sqrt(squared))
     close(model.colour(X), mean + X @ np.linalg.cholesky(covariance).T)
+
+
+def test_many_correlated_columns_are_not_mistaken_for_collinear_ones():
+    """The determinant of these correlations is about 1e-395, yet no column is redundant."""
+    covariance, X = 0.99 + 0.01 * np.eye(200), np.random.default_rng(0).normal(size=(3, 200))
+    expected = -stats.multivariate_normal(cov=covariance).logpdf(X)
+    close(Gaussian(np.zeros(200), covariance).nll(X), expected)
+
+
+def test_columns_in_the_most_different_units_share_a_model():
+    X = random_gaussian(np.random.default_rng(0), 4, condition=1e8).sample(50, 0)
+    units = np.array([1e-145, 1e145, 1e-145, 1e145])
+    close(Gaussian.fit(X * units).nll(X * units), Gaussian.fit(X).nll(X), 1e-6)
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

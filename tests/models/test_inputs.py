@@ -173,6 +173,19 @@ def test_working_memory_stays_below_the_size_of_a_large_input():
     assert peak < X.nbytes / 2
 
 
+def test_a_new_process_uses_the_same_memory_for_block_after_block():
+    code = """
+import resource, numpy, likeliest
+X = numpy.ones((200_000, 50))
+model = likeliest.Gaussian(X[0], numpy.eye(50) + 1)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+model.nll(X)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) * resource.getpagesize())
+"""
+    fetched = int(subprocess.check_output([sys.executable, "-c", code]))
+    assert fetched < 200_000 * 50 * 8 / 4
+
+
 def test_importing_the_library_loads_nothing_heavier_than_numpy():
     code = "import sys, likeliest; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()

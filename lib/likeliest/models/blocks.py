@@ -13,10 +13,15 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Gaps = list[tuple[Indices, Indices]]
 
-BLOCK = 2**16  # numbers in a block of complete rows: 512 KiB
+BLOCK = 2**17  # numbers in a block of complete rows: 1 MiB
 BATCH = 2**18  # with gaps, more at a time, so that more rows share each call to LAPACK
 FOLD = 32  # rows laid end to end, so that NumPy's inner loop is long even if d is small
+BAND = 24  # rows of a triangular matrix that are multiplied at once
 COMMON = 32  # a pattern of gaps that more rows than this share is solved once for them all
+
+# Linux's allocator returns each block's memory to the system, and fetching it again triples the
+# time. It stops once it has seen a larger array freed. This one is never touched, so costs nothing.
+np.empty(2**21)
 
 
 class Block(NamedTuple):
@@ -100,7 +105,7 @@ class Table:
     @property
     def _size(self) -> int:
         rows = (BLOCK if self.complete else BATCH) // max(len(self.names), 8)
-        return max(rows - rows % FOLD, 1024)
+        return max(rows - rows % FOLD, 2048)
 
     @cached_property
     def _kept(self) -> list[Block]:
@@ -154,6 +159,17 @@ def invert_lower(L: Array) -> Array:
     inverse[:h, :h], inverse[h:, h:] = invert_lower(L[:h, :h]), invert_lower(L[h:, h:])
     inverse[h:, :h] = -inverse[h:, h:] @ (L[h:, :h] @ inverse[:h, :h])
     return inverse
+
+
+def lower_times(L: Array, B: Array) -> Array:
+    """LB for a lower triangular L, in bands of rows. NumPy's `@` would multiply by the zeros."""
+    if len(L) < 2 * BAND:
+        return L @ B
+    product = np.empty(B.shape)
+    for top in range(0, len(L), BAND):
+        end = top + BAND
+        np.matmul(L[top:end, :end], B[:end], out=product[top:end])
+    return product
 
 
 def solve(A: Array, B: Array) -> Array:

@@ -1,6 +1,7 @@
 """Classification by Bayes' rule (lecture 8)."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,6 @@ class Classifier(Value):
     priors: Array
     densities: tuple[Any, ...]
     used: Mask | None
-    _bayes: Bayes
 
     def __init__(
         self,
@@ -55,15 +55,13 @@ class Classifier(Value):
         used: ArrayLike | None = None,
     ) -> None:
         classes = inputs.distinct(classes, "classes")
-        k = len(classes)
-        priors = inputs.probabilities(inputs.by_label(priors, classes, "priors"), k, "priors")
-        densities = inputs.models(densities, k, "densities")
+        priors = inputs.priors(priors, classes)
+        densities = inputs.models(densities, len(classes), "densities")
         if used is not None:
             used = np.array(used, dtype=bool).reshape(-1)
             if not all(type(g) is Gaussian and len(g.mean) == used.sum() for g in densities):
                 raise ValueError("used must be true once for each dimension of Gaussian densities.")
         self._set(classes=classes, priors=priors, densities=densities, used=used)
-        self._set(_bayes=Bayes(priors, densities, used))
 
     @classmethod
     def fit(
@@ -108,10 +106,9 @@ class Classifier(Value):
         classes, tables = inputs.labelled(X, y, weights)
         subjects = [f"Class {label!r}" for label in classes.tolist()]
         densities, used = _fit_densities(subjects, tables, covariance, s)
-        if priors is None:
-            sizes = np.array([table.total_weight() for table in tables])
-            priors = sizes / sizes.sum()
-        return cls(classes, priors, densities, used)
+        sizes = np.array([table.total_weight() for table in tables])
+        priors = sizes / sizes.sum() if priors is None else inputs.priors(priors, classes)
+        return cls._fitted(classes=classes, priors=priors, densities=tuple(densities), used=used)
 
     def posterior(self, X: ArrayLike) -> Array:
         """The probability of each class, (n, k), given the known entries of each row."""
@@ -133,6 +130,10 @@ class Classifier(Value):
         i, j = labels.index(a), labels.index(b)
         log_ratio = self._bayes.log_priors[i, 0] - self._bayes.log_priors[j, 0]
         return self._bayes.apply(lambda nll: nll[j] - nll[i] + log_ratio, X)
+
+    @cached_property
+    def _bayes(self) -> Bayes:
+        return Bayes(self.priors, self.densities, self.used)
 
 
 def _fit_densities(
@@ -162,7 +163,7 @@ def _fit_densities(
         if diagonal:  # Independent columns are fitted one by one, so gaps need no EM.
             with explained(subject, names, "Use shrinkage, such as shrinkage=0.1."):
                 factors = Covariance(shrink(part.covariance, s, v))
-            densities.append(Gaussian._fitted(part.mean, factors))
+            densities.append(Gaussian._factored(part.mean, factors))
         else:
             densities += fit_together(subject, [table], [part], s, v)
     return densities, None

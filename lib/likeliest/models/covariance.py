@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from likeliest.models import inputs
-from likeliest.models.blocks import Array, Gaps, Indices, invert_lower, solve
+from likeliest.models.blocks import Array, Gaps, Indices, invert_lower, lower_times, solve
 from likeliest.models.moments import SMALLEST
 
 # A column is redundant if the others explain all but this fraction of its variance. Rounding
@@ -20,32 +20,39 @@ REDUNDANT = 1e-12
 class Covariance:
     """Σ = LLᵀ. Its methods take rows that are already centred, x - μ."""
 
+    cholesky: Array  # L
+
     def __init__(self, matrix: Array) -> None:
         if matrix.diagonal().min(initial=1) < SMALLEST:
             raise SingularError(matrix)
         self.matrix, self.scale = matrix, np.sqrt(matrix.diagonal())
         self.is_diagonal = np.count_nonzero(matrix) == len(matrix)
-        L: Any  # of the correlations, which keeps the columns' units out of it
-        inverse: Any
+        try:
+            self.cholesky = np.diag(self.scale) if self.is_diagonal else np.linalg.cholesky(matrix)
+        except np.linalg.LinAlgError:
+            raise SingularError(matrix) from None
+        # The inflation is at most 1 / det of the correlations, which is quicker to find.
+        det = (self.cholesky.diagonal() / self.scale).prod() ** 2
+        if not (det > REDUNDANT or self.inflation < 1 / REDUNDANT):
+            raise SingularError(matrix)
+
+    @cached_property
+    def whitener(self) -> Array:
+        """L⁻¹. The columns' units are set aside meanwhile, so that nothing overflows."""
         if self.is_diagonal:
-            L = inverse = np.eye(len(matrix))
-            self.inflation = 1.0
-        else:
-            try:
-                L = np.linalg.cholesky(matrix / self.scale / self.scale[:, None])
-            except np.linalg.LinAlgError:
-                raise SingularError(matrix) from None
-            inverse = invert_lower(L)
-            # The largest ratio of a column's variance to what the other columns leave of it.
-            self.inflation = np.vecdot(inverse.T, inverse.T).max()
-            if not self.inflation < 1 / REDUNDANT:
-                raise SingularError(matrix)
-        self.cholesky: Array = self.scale[:, None] * L
-        self.whitener: Array = inverse / self.scale  # L⁻¹
+            return np.diag(1 / self.scale)
+        return invert_lower(self.cholesky / self.scale[:, None]) / self.scale
+
+    @property
+    def inflation(self) -> float:
+        """The largest ratio of a column's variance to what the other columns leave of it."""
+        W = self.whitener * self.scale
+        return float(np.vecdot(W.T, W.T).max())
 
     def squared_distance(self, centred: Array) -> Array:
         """Δ² = |L⁻¹(x - μ)|²."""
-        Z = centred.T / self.scale[:, None] if self.is_diagonal else self.whitener @ centred.T
+        X = centred.T
+        Z = X / self.scale[:, None] if self.is_diagonal else lower_times(self.whitener, X)
         return np.einsum("ji,ji->i", Z, Z)
 
     @cached_property

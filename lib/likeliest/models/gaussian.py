@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -169,11 +170,8 @@ class Gaussian(Model):
         return em.history(lambda model: model.em_step(X, weights), self, steps)
 
     @classmethod
-    def _fitted(cls, mean: Array, factors: Covariance) -> "Gaussian":
-        """Made from a fit's own arrays, which need neither checking nor copying."""
-        model = object.__new__(cls)
-        model._set(mean=mean, covariance=factors.matrix, _factors=factors)
-        return model
+    def _factored(cls, mean: Array, factors: Covariance) -> "Gaussian":
+        return cls._fitted(mean=mean, covariance=factors.matrix, _factors=factors)
 
     def _table(self, X: ArrayLike) -> Table:
         return inputs.table(X, len(self.mean))
@@ -209,8 +207,8 @@ class Gaussian(Model):
 def varying_moments(table: Table, diagonal: bool = False) -> Moments:
     """The observed moments of a table that must have no constant column."""
     result = observed_moments(table, diagonal=diagonal)
-    if (flat := np.flatnonzero(result.covariance.diagonal() < SMALLEST)).size:
-        constant = inputs.columns(table.names[j] for j in flat)
+    if (flat := result.covariance.diagonal() < SMALLEST).any():
+        constant = inputs.columns(compress(table.names, flat))
         raise inputs.NoFitError(
             f"The data has no variation in {constant}. Leave out what is constant (shrinkage "
             "cannot help), or use smaller units if the spread is below 1e-150."
@@ -229,7 +227,7 @@ def fit_together(
 
     def models(state: em.State) -> list[Gaussian]:
         factors = Covariance(state[0].covariance)
-        return [Gaussian._fitted(part.mean, factors) for part in state]
+        return [Gaussian._factored(part.mean, factors) for part in state]
 
     def step(state: em.State) -> em.State:
         return maximise(list(map(Gaussian._expect_all, models(state), tables)))

@@ -211,14 +211,14 @@ def distinct(data: Any, name: str) -> NDArray[Any]:
     return ordered[codes]
 
 
-def by_label(data: Any, order: NDArray[Any], name: str) -> Any:
-    """The values of a dict or a pandas Series in the order of some labels. Others pass through."""
-    if not hasattr(data, "keys"):
-        return data
-    values = dict(data.items())
-    if values.keys() != set(order.tolist()):
-        raise ValueError(f"{name} must be given for {order.tolist()}, but are for {list(values)}.")
-    return [values[label] for label in order.tolist()]
+def priors(data: Any, classes: NDArray[Any]) -> Array:
+    """A probability for each class: in their order, or by label in a dict or a pandas Series."""
+    if hasattr(data, "keys"):
+        given, wanted = dict(data.items()), classes.tolist()
+        if given.keys() != set(wanted):
+            raise ValueError(f"priors must be given for {wanted}, but are for {list(given)}.")
+        data = [given[label] for label in wanted]
+    return probabilities(data, len(classes), "priors")
 
 
 def models(data: Any, k: int | None, name: str) -> tuple[Any, ...]:

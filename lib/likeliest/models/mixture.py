@@ -43,12 +43,11 @@ class Mixture(Model):
     _arguments = ("weights", "components")
     weights: Array
     components: tuple[Any, ...]
-    _bayes: Bayes
 
     def __init__(self, weights: ArrayLike, components: Iterable[Model]) -> None:
         components = inputs.models(components, None, "components")
         weights = inputs.probabilities(weights, len(components), "weights")
-        self._set(weights=weights, components=components, _bayes=Bayes(weights, components))
+        self._set(weights=weights, components=components)
 
     @classmethod
     def fit(
@@ -184,6 +183,10 @@ class Mixture(Model):
         return em.history(lambda model: model.em_step(X, weights), self, steps)
 
     @cached_property
+    def _bayes(self) -> Bayes:
+        return Bayes(self.weights, self.components)
+
+    @cached_property
     def _gaussian(self) -> Bayes:
         """Bayes' rule over the components as Gaussians."""
         models = [Gaussian(c.mean, c.variance) if type(c) is Normal else c for c in self.components]
@@ -216,9 +219,8 @@ def _mixture(state: em.State) -> Mixture:
     for c, (_, mean, covariance) in enumerate(state):
         if (covariance.diagonal() < (1e-14 * mean) ** 2).any():
             raise NoFitError(f"component {c} has collapsed, with no variation left")
-    return Mixture(
-        weights / weights.sum(), [Gaussian._fitted(m, Covariance(c)) for _, m, c in state]
-    )
+    components = tuple(Gaussian._factored(mean, Covariance(c)) for _, mean, c in state)
+    return Mixture._fitted(weights=weights / weights.sum(), components=components)
 
 
 def _loss(state: em.State, table: Table) -> float:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from textwrap import indent
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,13 @@ class Value:
     """An object that never changes, and that prints and pickles as the call that would make it."""
 
     _arguments: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def _fitted(cls, **attributes: Any) -> Self:
+        """Made from a fit's own results, which need neither checking nor copying."""
+        value = object.__new__(cls)
+        value._set(**attributes)
+        return value
 
     def _set(self, **attributes: Any) -> None:
         for value in attributes.values():
