@@ -20,19 +20,18 @@ REDUNDANT = 1e-12
 class Covariance:
     """Σ = LLᵀ. Its methods take rows that are already centred, x - μ."""
 
-    cholesky: Array  # L
-
     def __init__(self, matrix: Array) -> None:
         if matrix.diagonal().min(initial=1) < SMALLEST:
             raise SingularError(matrix)
         self.matrix, self.scale = matrix, np.sqrt(matrix.diagonal())
         self.is_diagonal = np.count_nonzero(matrix) == len(matrix)
         try:
-            self.cholesky = np.diag(self.scale) if self.is_diagonal else np.linalg.cholesky(matrix)
+            L: Any = np.diag(self.scale) if self.is_diagonal else np.linalg.cholesky(matrix)
         except np.linalg.LinAlgError:
             raise SingularError(matrix) from None
+        self.cholesky: Array = L
         # The inflation is at most 1 / det of the correlations, which is quicker to find.
-        det = (self.cholesky.diagonal() / self.scale).prod() ** 2
+        det = (L.diagonal() / self.scale).prod() ** 2
         if not (det > REDUNDANT or self.inflation < 1 / REDUNDANT):
             raise SingularError(matrix)
 
