@@ -1,6 +1,7 @@
 """Every figure in a model written answer is one that its notebook computes."""
 
 import re
+from itertools import permutations
 from types import SimpleNamespace
 
 import matplotlib
@@ -31,11 +32,12 @@ def strikes(run):
 
 
 def nile(run):
-    before, after = run.flow[run.years < run.best], run.flow[run.years >= run.best]
+    earlier, _, later = np.exp(run.nearby - run.totals.min())
     assert run.totals.max() < run.total_nll(run.flow)
     return [
         f"new level is {run.best}",
-        f"from {before.mean():.0f} to {after.mean():.0f}",
+        f"{earlier:.0f} times less likely with {run.best - 1}",
+        f"{later:.0f} times with {run.best + 1}",
         f"falls by {run.total_nll(run.flow) - run.totals.min():.1f}",
         f"gains only {run.chance_gain:.1f}",
     ]
@@ -88,28 +90,39 @@ def cultivars(run):
 
 
 def impostors(run):
-    alarms, caught, count = run.false_alarms, run.caught, len(run.deliveries)
-    assert (alarms[0], alarms[1]) == (1, alarms[3])
+    def cost(false_alarms, caught):
+        return 0.95 * false_alarms + 0.05 * 100 * (1 - caught)
+
+    costs = cost(run.false_alarms, run.caught)
+    model = run.centre, run.shrink(run.spread, run.best_s)
+    raised = [
+        run.flag_anomalies(rows, run.validation, *model, 0.5).mean()
+        for rows in (run.deliveries, run.impostors)
+    ]
+    assert costs.argmin() == 2
     return [
-        f"flags {alarms[3]:.0%} of the genuine deliveries and {caught[3]:.0%} of the impostors",
-        f"same false-alarm rate catches only {caught[1]:.0%}",
-        f"every genuine wine, or {alarms[2]:.0%} after",
-        f"those {len(run.training)} wines",
-        f"The {alarms[3]:.0%} is {alarms[3] * count:.0f} wines out of {count}",
-        f"about {100 * np.sqrt(alarms[3] * (1 - alarms[3]) / count):.0f} points",
-        "consistent with 10%",
+        "costs {:.2f} with the training reference and {:.2f} with".format(*costs[:2]),
+        "costs {:.2f} and {:.2f}".format(*costs[2:]),
+        f"flags {run.false_alarms[2]:.0%} of the genuine",
+        f"at 0.5 it costs {cost(*raised):.2f} too",
+        f"{(1 - raised[1]) * len(run.impostors):.0f} missed impostors",
+        f"{len(run.deliveries)} genuine wines",
     ]
 
 
 def species(run):
-    good, poor = run.tables
-    good = good[:, good.argmax(axis=1)]
+    pairings = [list(order) for order in permutations(range(3))]
+    paired = [max((table[:, each] for each in pairings), key=np.trace) for table in run.tables]
+    poor = paired[1]
+    assert poor[1, 1] == 0
     assert poor[0].argmax() == poor[1].argmax() != poor[2].argmax()
+    assert np.median(run.r[run.birds.y == 1].max(axis=1)) > 0.9
     return [
-        f"{good.trace()} of the {good.sum()} birds",
-        f"{good[0, 1] + good[1, 0]} are confusions between Adélies and Chinstraps",
-        f"{good[:2, 2].sum()} are long-flippered",
-        f"only {poor.sum(axis=0).min()} birds",
+        *(
+            f"expects {doubt:.1f} and misplaces {table.sum() - table.trace()}"
+            for doubt, table in zip(run.doubts, paired, strict=True)
+        ),
+        f"all {poor[1].sum()} Chinstraps",
     ]
 
 
