@@ -246,6 +246,12 @@ def test_no_submission_is_lost_and_an_old_download_does_not_undo_a_new_one(cours
     assert "second" in earlier(course)
 
 
+def test_one_blackboard_file_without_a_receipt_keeps_its_whole_username(course):
+    take(course, {f"{NAME}_{u}_attempt_2026-01-10-15-00-00_{NOTEBOOK}": u for u in ("a_b", "b")})
+    found = take(course, {f"{NAME}_a_b_attempt_2026-01-11-15-00-00_{NOTEBOOK}": "again"})
+    assert {s: files[NOTEBOOK] for s, files in found.items()} == {"a_b": "again", "b": "b"}
+
+
 def test_work_that_collect_did_not_put_there_is_kept_too(course):
     (course.submitted / "1" / NAME).mkdir(parents=True)
     (course.submitted / "1" / NAME / NOTEBOOK).write_bytes(b"by hand")
@@ -388,10 +394,12 @@ def test_one_students_trouble_does_not_stop_the_class(course, capsys):
     assert all(cause in said for cause in ("never followed", "the limit is", "damaged"))
 
 
-def test_another_assignments_download_is_refused(course):
-    notebook = json.dumps({"metadata": {"likeliest": {"assignment": NEXT}}})
+@pytest.mark.parametrize("names", [[NEXT] * 4, [NEXT] * 4 + [NAME]])
+def test_another_assignments_download_is_refused(course, names):
+    notebooks = [json.dumps({"metadata": {"likeliest": {"assignment": name}}}) for name in names]
     with pytest.raises(CourseError, match=f"are for {NEXT}"):
-        take(course, {f"a_{n}_{n}0_x.ipynb": notebook for n in range(1, 5)})
+        take(course, {f"a_{n}_{n}0_x.ipynb": each for n, each in enumerate(notebooks, 1)})
+    assert not course.submitted.exists()
 
 
 def test_what_is_not_a_download(course, tmp_path):

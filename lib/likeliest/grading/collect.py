@@ -48,7 +48,7 @@ def collect(
     zone = zone_named(options.get("Exchange", "timezone"))
     log = Log()
     with opened(download, course, options.limits(DownloadLimits)) as entries, locked(course):
-        system, owned = _sort_by_owner(entries, [name, *notebooks], download, log)
+        system, owned = _sort_by_owner(entries, name, notebooks, download, log)
         if not owned:
             _show_left(log, "the download")
             raise CourseError(
@@ -74,13 +74,14 @@ def collect(
 
 
 def _sort_by_owner(
-    entries: list[Entry], titles: Sequence[str], download: Path, log: Log
+    entries: list[Entry], name: str, notebooks: Sequence[str], download: Path, log: Log
 ) -> tuple[str, dict[str, list[Piece]]]:
     log.left += [(each, LITTER) for each in entries if each.is_litter]
     entries = [each for each in entries if not each.is_litter]
     log.left += [(each, f"It {each.refusal}.") for each in entries if each.refusal]
     entries = [each for each in entries if not each.refusal]
-    system, pieces = recognise(entries) or ("plain", plain(entries, titles, download.stem))
+    titles = [name, *notebooks]
+    system, pieces = recognise(entries, name) or ("plain", plain(entries, titles, download.stem))
     named = {id(piece.entry) for piece in pieces}
     for entry in entries:
         if id(entry) not in named:

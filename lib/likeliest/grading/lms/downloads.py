@@ -1,7 +1,7 @@
 """Whose each file in a bulk download is, read from its name."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
@@ -88,14 +88,19 @@ def brightspace(entries: Sequence[Entry]) -> Iterator[Piece]:
         )
 
 
-def blackboard(entries: Sequence[Entry]) -> Iterator[Piece]:
-    """Both the title and a username may hold `_`, so the receipts say where one ends."""
+def blackboard(entries: Sequence[Entry], assignment: str) -> Iterator[Piece]:
+    """Both the title and a username may hold `_`, so the receipts say where one ends.
+
+    Without them, the title is the assignment's name, or else what all the files begin with.
+    """
     found = list(_matches(BLACKBOARD, entries))
     people = dict(filter(None, (_receipt(e, m["owner"]) for e, m in found if not m["file"])))
     titles = [owner.removesuffix(username) for owner, (username, _) in people.items()]
     columns = zip(*(match["owner"].split("_")[:-1] for _, match in found), strict=False)
     shared = takewhile(lambda parts: len(set(parts)) == 1, columns)
-    title = titles[0] if titles else "".join(f"{parts[0]}_" for parts in shared)
+    start = "".join(f"{parts[0]}_" for parts in shared)
+    likely = f"{assignment}_" if start.startswith(f"{assignment}_") else start
+    title = titles[0] if titles else likely
     for entry, match in found:
         owner = match["owner"]
         guess = owner.removeprefix(title) if title and owner.startswith(title) else ""
@@ -117,18 +122,15 @@ def _receipt(entry: Entry, owner: str) -> tuple[str, tuple[str, str]] | None:
     return None
 
 
-SYSTEMS: Mapping[str, Callable[[Sequence[Entry]], Iterator[Piece]]] = {
-    "moodle": moodle,
-    "blackboard": blackboard,
-    "brightspace": brightspace,
-    "canvas": canvas,  # Last, because its pattern is the loosest.
-}
-
-
-def recognise(entries: Sequence[Entry]) -> tuple[str, list[Piece]] | None:
+def recognise(entries: Sequence[Entry], assignment: str) -> tuple[str, list[Piece]] | None:
     """The system that named the most files, and those files. None for a plain folder."""
-    readings = [(system, list(reader(entries))) for system, reader in SYSTEMS.items()]
-    system, pieces = max(readings, key=lambda reading: len(reading[1]))
+    readings = {
+        "moodle": list(moodle(entries)),
+        "blackboard": list(blackboard(entries, assignment)),
+        "brightspace": list(brightspace(entries)),
+        "canvas": list(canvas(entries)),  # Last, because its pattern is the loosest.
+    }
+    system, pieces = max(readings.items(), key=lambda reading: len(reading[1]))
     # A student might well call one file `notes_2026_1_final.ipynb`.
     is_chance = system == "canvas" and 2 * len(pieces) < len(entries)
     return (system, pieces) if pieces and not is_chance else None

@@ -69,7 +69,7 @@ def require_assignment(entries: Sequence[Entry], name: str) -> None:
         with contextlib.suppress(Held):
             declared.update(each.decode() for each in DECLARED.findall(entry.read())[:1])
     for other, number in declared.most_common(1):
-        if other != name and name not in declared and number > max(2, len(sample) / 2):
+        if other != name and number > max(2, len(sample) / 2):
             raise CourseError(
                 f"These notebooks are for {other}, not {name}. Nothing was collected. "
                 "If this is the right download, add --replace."
