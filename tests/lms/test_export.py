@@ -193,7 +193,7 @@ def test_a_differing_total_stops_the_export_until_told_what_to_do(course, capsys
     ("titles", "asked", "cells"),
     [
         (["03-gaussian resit", "03 Gaussian"], None, ",<7.5>"),
-        (["Homework"], None, "<7.5>"),
+        (["Homework"], "Homework", "<7.5>"),
         (["Homework 30", "Homework 3"], "Homework 3", ",<7.5>"),
         (["Gaussian", "Gaussian"], "(2)", ",<7.5>"),
     ],
@@ -205,7 +205,7 @@ def test_the_column_is_found(course, titles, asked, cells):
 
 @pytest.mark.parametrize(
     "titles",
-    [["Quiz 3", "Homework 3"], ["Gaussian", "Gaussian"], [NEXT], ["Gaussian 4", "Essay"]],
+    [["Quiz 3", "Homework 3"], ["Gaussian"] * 2, [NEXT], ["Essay"], ["Gaussian 4", "Essay"]],
 )
 def test_a_column_is_never_guessed(course, titles):
     collected(course, "canvas")
@@ -232,7 +232,7 @@ def test_students_with_the_same_reason_share_a_line(course, capsys):
     assert len(rows_of(course.root / f"reports/{NAME}-exported.csv")) == 31
 
 
-BRIGHTSPACE = "Username,Last Name,First Name,Work Points Grade,End-of-Line Indicator\n"
+BRIGHTSPACE = "Username,Last Name,First Name,Gaussian Points Grade,End-of-Line Indicator\n"
 
 
 def test_brightspace_namesakes_wait_for_the_instructors_word(course, capsys):
@@ -256,7 +256,7 @@ def test_two_students_never_share_a_row(course):
 def test_a_brightspace_sheet_needs_names(course):
     take(course, {brightspace("A B", 1): "7.5"})
     with pytest.raises(CourseError, match="First and Last Name"):
-        fill(course, "OrgDefinedId,Work Points Grade,End-of-Line Indicator\n#1,,#\n")
+        fill(course, "OrgDefinedId,Gaussian Points Grade,End-of-Line Indicator\n#1,,#\n")
 
 
 WORKSHEET = "Identifier,Full name,Email address,Grade,Maximum Grade\n"
