@@ -122,8 +122,10 @@ def test_the_exchange_delivers_the_page_even_for_a_renamed_notebook(root, tmp_pa
     assert "This is the rate." in text_in(fetched)
 
 
-def test_export_keeps_names_as_text_and_gives_held_work_no_score(root):
+def test_export_keeps_names_as_text_and_gives_no_score_that_was_not_earned(root):
+    mark(root, "student-2", 0)
     with gradebook(root) as book:
+        book.add_student("absent")
         book.update_or_create_student("student-3", first_name="=1+1", last_name="King, Jr.")
     status, printed = nbgrader(root, "export")
     assert status == 0, printed
@@ -131,7 +133,10 @@ def test_export_keeps_names_as_text_and_gives_held_work_no_score(root):
         rows = {row["student_id"]: row for row in csv.DictReader(file)}
     wanted = {"assignment": NAME, "first_name": "'=1+1", "last_name": "King, Jr.", "score": "4.0"}
     assert wanted.items() <= rows["student-3"].items()
-    assert (rows["student-2"]["score"], rows["student-4"]["score"]) == ("0.0", "")
+    assert rows["student-2"]["score"] == "0.0"
+    for waiting_held_or_absent in ("student-1", "student-4", "absent"):
+        assert rows[waiting_held_or_absent]["raw_score"] == ""
+        assert rows[waiting_held_or_absent]["score"] == ""
 
 
 def test_validate_still_runs_a_students_notebook(root):

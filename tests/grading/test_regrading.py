@@ -175,6 +175,13 @@ def test_late_penalties_follow_due_dates_extensions_and_plugins(root):
     assert (penalty(), states(root)["student-1"]) == (0, ("done", 4, 6))
 
 
+def test_a_due_date_that_cannot_be_applied_is_reported(root):
+    assert "due date" not in likeliest(root, "grade", NAME)
+    with gradebook(root) as book:
+        book.update_or_create_assignment(NAME, duedate="2027-01-09 09:00:00 UTC")
+    assert "not applied to 1 submission with no timestamp" in likeliest(root, "grade", NAME)
+
+
 def test_a_killed_run_is_finished_by_two_runs_at_once(root):
     late = [f"s{number:02}" for number in range(12)]
     for number, student in enumerate(late):

@@ -133,7 +133,7 @@ class FeedbackWriter(_Stage):
 
 
 class CsvExport(ExportPlugin):
-    """`nbgrader export`, with its usual columns. Names stay text, and held work has no score."""
+    """`nbgrader export`, with its usual columns. Names stay text, and only a final mark shows."""
 
     COLUMNS = (
         *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -147,17 +147,20 @@ class CsvExport(ExportPlugin):
         for task in (
             a for a in gradebook.assignments if a.name in _chosen(self.assignment, a.name)
         ):
-            states = {}
             if task.name in course.assignments():
                 grade.refresh(course, task.name)  # for the late penalties
-                states = {s: mark.state for s, mark in marks(course, task.name).students.items()}
+                known = marks(course, task.name).students
+                pending = {student for student, mark in known.items() if mark.state != "done"}
+            else:
+                pending = {work.student_id for work in task.submissions if work.needs_manual_grade}
             submissions = {each.student_id: each for each in task.submissions}
             for student in students:
-                time, raw, penalty = None, 0.0, 0.0
-                if work := submissions.get(student.id):
-                    time, raw, penalty = work.timestamp, work.score, work.late_submission_penalty
-                is_held = states.get(student.id) == "held"
-                scores = [None] * 3 if is_held else [raw, penalty, max(0.0, raw - penalty)]
+                work = submissions.get(student.id)
+                time = work.timestamp if work else None
+                scores: list[float | None] = [None] * 3
+                if work and student.id not in pending:
+                    raw, penalty = work.score, work.late_submission_penalty
+                    scores = [raw, penalty, max(0.0, raw - penalty)]
                 who = student.id, student.last_name, student.first_name, student.email
                 row = task.name, task.duedate, time, *who, *scores, task.max_score
                 rows.append(tuple("" if value is None else str(value) for value in row))

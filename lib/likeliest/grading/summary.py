@@ -59,6 +59,11 @@ def closing(report: Report, redone: int, publisher: Publisher) -> str:
         )
     if report.repaired or report.late:
         lines.append(f"Repaired: {len(report.repaired)}. Late: {len(report.late)}.")
+    if untimed := sum(now.entry.lacks_time for now in report.graded.values()):
+        lines.append(
+            f"The due date was not applied to {counted(untimed, 'submission')} with no timestamp. "
+            "For Moodle's times, collect with --roster WORKSHEET.csv."
+        )
 
     needs = [
         *_listed("Held, with no mark", report.held),

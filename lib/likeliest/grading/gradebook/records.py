@@ -83,6 +83,7 @@ class Entry:
     id: str
     extension: str | None
     seconds_late: float
+    lacks_time: bool  # there is a due date, and no timestamp to compare with it
     penalties: Mapping[str, float | None]  # for each notebook, as stored
     parts: Mapping[Place, Part]
 
@@ -133,6 +134,7 @@ def read_entries(db: Database, assignment: str, student: str | None = None) -> d
             id=each[0]["id"],
             extension=each[0]["extension"],
             seconds_late=_seconds_late(each[0]),
+            lacks_time=bool(each[0]["duedate"] and not each[0]["timestamp"]),
             penalties={row["notebook"]: row["late_submission_penalty"] for row in each},
             parts={place: Part(**values) for place, values in sorted(fields[who].items())},
         )
