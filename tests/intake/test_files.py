@@ -249,6 +249,25 @@ def test_a_script_of_the_functions_alone(tmp_path):
     assert passed(hand_in(tmp_path, {"a.py": script.encode()}).notebooks["averages"]) == FULL
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda line: Work(answers={"mean": line, "written-why": WHY}),
+        lambda line: Work(answers={"written-why": WHY}).add("setup", line),
+        lambda line: Work(notebook([cell(line), cell(WHY, "markdown")], "x")),
+    ],
+    ids=["in an answer cell", "in a new cell", "in a new notebook"],
+)
+def test_answers_in_an_imported_module_are_held_with_a_remedy_that_works(tmp_path, work):
+    module = f"import math\n\n{MEAN}\n\n\n{SPREAD}\n"
+    files = {"averages.ipynb": work("from mine import *"), "mine.py": module.encode()}
+    with pytest.raises(Held, match=r"imports its answers from 'mine\.py'\. Paste"):
+        hand_in(tmp_path, files)
+    result = hand_in(tmp_path, files | {"averages.ipynb": work(module)}).notebooks["averages"]
+    assert passed(result) == FULL
+    assert any(WHY in each["source"] for each in result["cells"])
+
+
 def test_one_file_may_be_given_directly(tmp_path):
     (tmp_path / "averages.ipynb").write_bytes(GOOD)
     submission = read_submission(tmp_path / "averages.ipynb", {"averages": TEMPLATE})

@@ -19,6 +19,7 @@ from likeliest.grading.notebooks import Json
 NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\)|-\d+|_)?(\.txt|\.json)?$", re.IGNORECASE)
 SCRIPT = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
 BACKUP = re.compile(r"-copy\d|backup|(?<![a-z])(bak|old)(?![a-z])|draft|scratch|untitled", re.I)
+IMPORT = re.compile(r"^[ \t]*(?:from|import|%run) +(\w+)", re.MULTILINE)
 PRINTOUTS = {".pdf", ".html", ".htm", ".doc", ".docx"}
 
 
@@ -38,6 +39,8 @@ class Candidate:
     document: Document
     template: Template
     likeness: float
+    importer: Entry | None
+    """For a script, a notebook that imports it. The work is then split between the two."""
 
     @property
     def is_named_right(self) -> bool:
@@ -95,11 +98,13 @@ def _read_all(
         require_size("The Python code", size, limits.source_bytes)
         require_count("The submission", len(scripts), limits.notebooks, "Python files")
     candidates, faults, strangers = [], {}, []
+    importers: dict[str, Entry] = {}
     for entry in notebooks + scripts:
         name = str(entry.path)
         try:
             if entry in notebooks:
                 documents = [parse_notebook(entry.read(), name, limits)] * len(templates)
+                importers |= {f"{module}.py": entry for module in _imports(documents[0])}
             else:
                 text = script_text(entry.read(), name, limits)
                 documents = [parse_script(text, name, each, limits) for each in templates]
@@ -107,7 +112,7 @@ def _read_all(
             faults[entry] = str(fault)
             continue
         found = [
-            Candidate(entry, document, template, score)
+            Candidate(entry, document, template, score, importers.get(entry.path.name))
             for document, template in zip(documents, templates, strict=True)
             if (score := likeness(document, template, template.name in entry.path.name))
         ]
@@ -115,6 +120,11 @@ def _read_all(
         if not found and (entry in notebooks or not notebooks):
             strangers.append(_stranger(name, documents[0], templates[0]))
     return candidates, faults, strangers
+
+
+def _imports(document: Document) -> list[str]:
+    sources = (cell.source for cell in document.cells if cell.kind == "code")
+    return [module for source in sources for module in IMPORT.findall(source)]
 
 
 def _is_notebook(entry: Entry, limits: IntakeLimits) -> bool:
@@ -157,8 +167,14 @@ def _best(versions: dict[Candidate, Rebuilt]) -> Candidate:
 
     ranked = sorted(versions, key=lambda each: (each.document.is_script, not each.is_named_right))
     for candidate in ranked:
-        if all(covers(candidate, other) for other in ranked):
+        if not candidate.importer and all(covers(candidate, other) for other in ranked):
             return candidate
+    for each in ranked:
+        if each.importer:
+            raise Held(
+                f"'{each.importer.path}' imports its answers from '{each.entry.path}'. Paste that "
+                "file's code into the notebook in place of the import, or ask the student to."
+            )
     raise Held(
         f"{_names([each.entry for each in ranked])} hold different answers to the same notebook. "
         "Ask which is meant, and move the others out of the student's folder."
