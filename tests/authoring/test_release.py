@@ -63,6 +63,23 @@ def test_init_overwrites_nothing(tmp_path, capsys):
     assert contents(tmp_path) == {"README.md": b"mine"}
 
 
+def test_init_that_fails_part_way_leaves_only_what_was_there(tmp_path):
+    (tmp_path / ".github").write_text("in the way")
+    assert main(["init", str(tmp_path)]) == 2
+    assert contents(tmp_path) == {".github": b"in the way"}
+    (tmp_path / ".github").unlink()
+    assert main(["init", str(tmp_path)]) == 0
+
+
+def test_new_that_fails_part_way_can_be_tried_again(course):
+    before = sorted(course.glob("*/*/*.ipynb"))
+    (course / "gradebook.db").write_text("not a database")
+    assert main(["new", "exam"]) == 2
+    assert sorted(course.glob("*/*/*.ipynb")) == before
+    (course / "gradebook.db").unlink()
+    assert main(["new", "exam"]) == 0
+
+
 def test_a_new_assignment_is_released_without_its_secrets_and_registered(course):
     released = contents(course / "exercises/quiz")
     assert sorted(released) == ["quiz.checks.json", "quiz.ipynb"]

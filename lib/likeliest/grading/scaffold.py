@@ -1,19 +1,22 @@
 """`likeliest init` and `likeliest new`: start a course, and start an assignment in it."""
 
+import contextlib
 import json
+import os
 import re
 import shutil
+from collections.abc import Iterable, Iterator
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
+from likeliest.files import visible_files, write_if_changed
 from likeliest.grading.release import release
 
 COURSE_PARTS = ("_config.yml", "_toc.yml", MARKER, "book", "lectures")
 STARTER = resources.files(__package__) / "starter"
-LITTER = shutil.ignore_patterns(".*", "__pycache__")
 
 
 def init(folder: Path) -> None:
@@ -46,16 +49,30 @@ def write_course(folder: Path) -> Course:
             f"{folder} already has {taken[0]}, and nothing is overwritten. "
             "Name a new or empty folder."
         )
-    for part, original in copies.items():
-        (folder / part).parent.mkdir(parents=True, exist_ok=True)
-        # copyfile leaves permissions behind, so a read-only installation gives editable files.
-        if original.is_dir():
-            shutil.copytree(original, folder / part, ignore=LITTER, copy_function=shutil.copyfile)
-        else:
-            shutil.copyfile(original, folder / part)
-    for part, text in texts.items():
-        (folder / part).write_text(text, encoding="utf-8")
+    with _removed_on_failure(folder / part for part in (*copies, *texts)):
+        # Contents only, so that a read-only installation gives editable files and folders.
+        for part, original in copies.items():
+            for file in visible_files(original) if original.is_dir() else [original]:
+                write_if_changed(folder / part / file.relative_to(original), file.read_bytes())
+        for part, text in texts.items():
+            write_if_changed(folder / part, text)
     return Course(folder.resolve())
+
+
+@contextlib.contextmanager
+def _removed_on_failure(paths: Iterable[Path]) -> Iterator[None]:
+    """Half a course or assignment would block a second try. What was there before stays."""
+    places = {place for path in map(Path.resolve, paths) for place in (path, *path.parents)}
+    missing = [place for place in places if not os.path.lexists(place)]
+    try:
+        yield
+    except BaseException:
+        for place in missing:
+            if place.is_dir():
+                shutil.rmtree(place)
+            elif place.is_file():
+                place.unlink()
+        raise
 
 
 def _own_requirement() -> str:
@@ -87,11 +104,12 @@ def new(course: Course, name: str) -> None:
     with (course.root / ".gitignore").open("a", encoding="utf-8") as ignored:
         ignored.write(f"\n# A private assignment\n/solutions/{name}/\n/exercises/{name}/\n")
     source = course.solutions / name
-    source.mkdir(parents=True)
-    (source / "rubric.py").write_bytes((STARTER / "rubric.py").read_bytes())
-    text = (STARTER / "notebook.md").read_text(encoding="utf-8").replace("NAME", name)
-    jupytext.write(jupytext.reads(text, "myst"), source / f"{name}.ipynb")
-    release(course, name)
+    with _removed_on_failure([source, course.exercises / name]):
+        source.mkdir(parents=True)
+        (source / "rubric.py").write_bytes((STARTER / "rubric.py").read_bytes())
+        text = (STARTER / "notebook.md").read_text(encoding="utf-8").replace("NAME", name)
+        jupytext.write(jupytext.reads(text, "myst"), source / f"{name}.ipynb")
+        release(course, name)
     print(
         f"Edit solutions/{name}/{name}.ipynb and solutions/{name}/rubric.py, then run "
         f"`likeliest release {name}`.\nGit ignores this assignment, so back it up yourself."
