@@ -79,6 +79,7 @@ def test_a_changed_input_costs_one_criterion_and_is_traced_to_its_line():
         (["return x.var(), x.mean()"], "wrong order. The order is: mean, variance", 2),
         (["if x > 0: return 1"], "Use np.where", 2),
         (["return x @ x[1:]"], "Print their shapes", 2),
+        (["return np.diag(np.cov(x))"], "see np.atleast_2d", 2),
         (["v = np.sqrt(-x[0])", "return x.mean(), v"], "returned nan", 2),
         (["return {'mean': 1}"], "a dict that is not an array", 2),
         (["return '1', '2'"], "a str that is not an array", 2),
@@ -91,6 +92,13 @@ def test_a_common_slip_gets_a_plain_message_and_the_students_own_line(lines, mes
     assert not verdict.passed
     assert message in verdict.message
     assert verdict.line == f"line {line}, in spread: {lines[line - 2]}"
+
+
+@pytest.mark.parametrize(("value", "blamed"), [("np.sqrt(-1)", True), ("np.nan", False)])
+def test_arithmetic_is_blamed_for_a_nan_only_if_it_gave_a_warning(value, blamed):
+    message = verdicts(spread_with(f"return x.mean(), {value}"))["typical"].message
+    assert "returned nan" in message
+    assert ("division by zero" in message) == blamed
 
 
 def test_a_renamed_function_is_reported_as_missing():

@@ -13,12 +13,14 @@ from likeliest.checks.key import Case, FunctionKey
 from likeliest.checks.values import Array, agree, arranged_like, parts, same_shape, wrong_entries
 from likeliest.checks.verdict import Example
 
-# NumPy's words for two slips say little to a beginner.
+# NumPy's words for these slips say little to a beginner.
 HINTS = {
     "truth value of an array": "`if`, `and` and `or` need one value, and were given an array. "
     "Use np.where or a mask to treat each entry on its own",
     "mismatch in its core dimension": "Two matrices do not fit together. Print their shapes: "
     "rows are observations here, so a formula written for columns needs a transpose",
+    "Input must be 1- or 2-d": "np.diag needs a vector or a matrix. With one column, np.cov "
+    "returns a bare number; see np.atleast_2d",
 }
 
 
@@ -50,7 +52,9 @@ def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, 
     message = f"For {entry} {label}, {name} returned {_shown(found)}, not {_shown(right)}."
     if np.isfinite(found):
         return "wrong", message, ""
-    message += " Look for a division by zero, an overflow, or a log or root out of range."
+    # With no warning, the value was more likely written on purpose, or copied from an input.
+    if outcome.warning_line:
+        message += " Look for a division by zero, an overflow, or a log or root out of range."
     return "not-finite", message, outcome.warning_line or outcome.return_line
 
 
