@@ -112,6 +112,16 @@ EXPONENTIAL_NLL = Function(
             "exponential-model",
         ),
         Mistake(
+            "negative-not-infinite",
+            [
+                lambda x, rate: np.where(x < 0, -np.inf, exponential_nll(x, rate)),
+                lambda x, rate: np.where(x < 0, np.nan, exponential_nll(x, rate)),
+            ],
+            "You give a negative x the value -inf or nan. Its density is 0, so it is as "
+            "implausible as a value can be: np.inf.",
+            "exponential-model",
+        ),
+        Mistake(
             "zero-ruled-out",
             lambda x, rate: np.where(x > 0, exponential_nll(x, rate), np.inf),
             "You rule out x = 0. The density is defined for x ≥ 0, and is highest at zero.",
@@ -178,6 +188,13 @@ EXPONENTIAL_LOSS = Function(
             lambda x, rate: exponential_loss(x, 1 / rate),
             "You treat the rate as a scale, the mean duration. The two are reciprocals.",
             "exponential-model",
+        ),
+        Mistake(
+            "count-missing",
+            lambda x, rate: (rate * x.sum() - np.log(rate)) / len(x),
+            "The term in log θ is counted once in your sum. Each duration brings its own, so "
+            "averaging leaves that term as it is.",
+            "exponential-fit",
         ),
         Mistake(
             "log-of-average",
@@ -295,8 +312,8 @@ ONE_HOT = Function(
         Mistake(
             "whole-columns",
             lambda y, k: np.tile(one_hot(y, k).max(axis=0), (len(y), 1)),
-            "You set whole columns to 1. A slice for the rows pairs every row with every label; "
-            "each row should be paired with its own label only.",
+            "You set whole columns to 1, where each row should get its own label only. A slice "
+            "for the rows pairs every row with every label, and [row] * n repeats one list.",
             "one-hot-coding",
         ),
         Mistake(

@@ -149,6 +149,7 @@ NORMAL_NLL = Function(
             [
                 lambda x, mean, v: normal_nll(x, mean, v) - constant(v),
                 lambda x, mean, v: normal_nll(x, mean, v) - constant(1),
+                lambda x, mean, v: normal_nll(x, mean, v) - constant(v) + constant(1),
             ],
             "All or part of the normalising constant is missing. It does not depend on x, but "
             "without it the density does not integrate to 1, and models cannot be compared.",
@@ -289,9 +290,11 @@ NORMAL_GRADIENT = Function(
                 lambda *given: scaled_gradient(*given, 1, 2),
                 lambda *given: scaled_gradient(*given, 2, 1),
                 lambda *given: scaled_gradient(*given, 1 / 2, 1),
+                lambda x, m, g: (g * np.sum(x - m), len(x) / g - np.sum((x - m) ** 2) / 2),
+                lambda x, m, g: (g * np.sum(x - m), len(x) / (2 * g) - np.sum((x - m) ** 2)),
             ],
-            "A derivative is out by a factor of two. The half in the exponent cancels when you "
-            "differentiate a square, and stays when you differentiate in the precision.",
+            "A term is out by a factor of two. The half in the exponent cancels when you "
+            "differentiate a square. In the precision, both terms keep their halves.",
             "normal-gradient",
         ),
     ],

@@ -254,6 +254,13 @@ MAHALANOBIS_SQUARED = Function(
             "mahalanobis-distance",
         ),
         Mistake(
+            "own-mean",
+            lambda X, mean, covariance: mahalanobis_squared(X, X.mean(axis=0), covariance),
+            "You measure from the mean of X itself. Use the model's, which is passed in: the "
+            "rows to be judged need not be those that the model was fitted to.",
+            "mahalanobis-distance",
+        ),
+        Mistake(
             "all-pairs",
             [
                 lambda X, mean, S: (X - mean) @ inv(S) @ (X - mean).T,
@@ -371,6 +378,15 @@ GAUSSIAN_NLL = Function(
             lambda *given: weighted_terms(*given, 0.5, 0.25, 0.5),
             "Your log determinant is half of what it should be. Σ = LLᵀ, so the determinant of Σ "
             "is the square of that of its Cholesky factor.",
+            "gaussian-constant",
+        ),
+        Mistake(
+            "determinant-of-diagonal",
+            lambda X, mean, S: (
+                weighted_terms(X, mean, S, 0.5, 0, 0.5) + np.log(np.diag(S)).sum() / 2
+            ),
+            "You take the determinant to be the product of the variances. That holds only with "
+            "no correlations, which make the ellipse thinner and the determinant smaller.",
             "gaussian-constant",
         ),
         Mistake(

@@ -119,6 +119,12 @@ def plus_sign(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
     return centre, 2 * marginal(mean, S, np.isnan(x))[1] - spread
 
 
+def variances_broadcast(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    centre, spread = condition(x, mean, S)
+    U = np.isnan(x)
+    return centre, spread - S[np.ix_(U, U)] + S[U, U]
+
+
 def not_centred(x: Array, mean: Array, S: Array) -> tuple[Array, Array]:
     return condition(x + mean, mean, S)
 
@@ -163,6 +169,13 @@ CONDITION = Function(
             "You add the correction to the covariance. Learning something about a Gaussian can "
             "only make the rest less uncertain.",
             "conditional-covariance",
+        ),
+        Mistake(
+            "diagonal-for-block",
+            variances_broadcast,
+            "You start from the unknown entries' variances, repeated in every row. Indexing with "
+            "two arrays pairs them entry by entry, which gives the diagonal; see np.ix_.",
+            "gaussian-marginal",
         ),
         Mistake(
             "precision-returned",
@@ -293,6 +306,12 @@ IMPUTE = Function(
             ],
             "You work out which entries are missing from the first row, and use that for all. "
             "Each row has its own known and unknown entries.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "first-row-only",
+            lambda X, mean, S: np.vstack([impute(X[:1], mean, S), X[1:]]),
+            "Only your first row is filled. Is the `return` inside the loop?",
             "imputing-a-table",
         ),
         Mistake(

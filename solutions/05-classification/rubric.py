@@ -184,6 +184,16 @@ POOLED_COVARIANCE = Function(
             "shared-covariance",
         ),
         Mistake(
+            "divided-twice",
+            [
+                lambda X, y: pooled_covariance(X, y) / len(y),
+                lambda X, y: pooled_covariance(X, y) / (y.max() + 1),
+            ],
+            "You divide once too often. The priors already add up to 1, so a sum that is weighted "
+            "by them is an average.",
+            "shared-covariance",
+        ),
+        Mistake(
             "no-divisor",
             lambda X, y: pooled_covariance(X, y) * len(y),
             "This is the sum of the outer products. The covariance is their average.",
@@ -242,6 +252,11 @@ def normalised(scores: Array, axis: int | None) -> Array:
     return scores - np.logaddexp.reduce(scores, axis=axis, keepdims=True)
 
 
+def shifted(*given: Array) -> Array:
+    scores = log_joint(*given)
+    return scores - scores.max(axis=1, keepdims=True)
+
+
 def shift_not_undone(*given: Array) -> Array:
     return log_posterior(*given) + log_joint(*given).max(axis=1, keepdims=True)
 
@@ -293,7 +308,7 @@ LOG_POSTERIOR = Function(
         ),
         Mistake(
             "only-shifted",
-            lambda *given: log_joint(*given) - log_joint(*given).max(axis=1, keepdims=True),
+            shifted,
             "You subtract each row's largest score and stop. That makes the exponentials safe, "
             "but they do not yet add up to 1.",
             "log-sum-exp",
@@ -317,6 +332,8 @@ LOG_POSTERIOR = Function(
             [
                 lambda *given: normalised(log_joint(*given), axis=0),
                 lambda *given: normalised(log_joint(*given), axis=None),
+                lambda *given: normalised(shifted(*given), axis=0),
+                lambda *given: normalised(shifted(*given), axis=None),
             ],
             "You normalise over the observations. It is the classes, along each row, whose "
             "posteriors add up to 1.",
@@ -343,7 +360,14 @@ LOG_POSTERIOR = Function(
             "Your result has a row for each class. It should have a row for each observation.",
             "bayes-rule",
         ),
-        Mistake("underflow", through_densities, UNDERFLOW, "log-sum-exp", only_fails="extreme"),
+        Mistake(
+            "underflow",
+            [through_densities, lambda *given: np.log(np.exp(log_posterior(*given)))],
+            f"{UNDERFLOW} Even then a posterior can round to 0, so do not take its logarithm: "
+            "subtract the logarithm of the total from the shifted scores.",
+            "log-sum-exp",
+            only_fails="extreme",
+        ),
     ],
 )
 

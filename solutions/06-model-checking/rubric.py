@@ -103,6 +103,11 @@ def loss_with_scaled_fit(train: Array, test: Array, s: float, factor: float) -> 
     return Gaussian(model.mean, factor * model.covariance).loss(test)
 
 
+def loss_with_constant_times(train: Array, test: Array, s: float, count: int) -> float:
+    """The loss, with `count` in place of d in the term in log 2π."""
+    return held_out_loss(train, test, s) + (count - train.shape[1]) * np.log(2 * np.pi) / 2
+
+
 def densities(model: Gaussian, X: Array) -> Array:
     """Computed as the formula is printed, determinant and all."""
     volume = np.sqrt(np.linalg.det(2 * np.pi * model.covariance))
@@ -171,11 +176,19 @@ HELD_OUT_LOSS = Function(
         ),
         Mistake(
             "constant-dropped",
-            lambda train, *rest: (
-                held_out_loss(train, *rest) - train.shape[1] * np.log(2 * np.pi) / 2
-            ),
+            lambda train, test, s: loss_with_constant_times(train, test, s, 0),
             "The term in log 2π is missing. It would not change which shrinkage wins, but the "
             "implausibility includes every constant.",
+            "gaussian-constant",
+        ),
+        Mistake(
+            "d-missing",
+            [
+                lambda train, test, s: loss_with_constant_times(train, test, s, 1),
+                lambda train, test, s: loss_with_constant_times(train, test, s, len(test)),
+            ],
+            "The term in log 2π is not multiplied by d, the number of columns. Each column "
+            "brings its own factor of √(2π) to the normalising constant.",
             "gaussian-constant",
         ),
         Mistake(
@@ -290,13 +303,14 @@ FLAG_ANOMALIES = Function(
             "anomaly-threshold",
         ),
         Mistake(
-            "percent-for-fraction",
+            "threshold-at-the-end",
             [
                 lambda *given: flag_anomalies(*given[:4], 1 - (1 - given[4]) / 100),
                 lambda *given: flag_anomalies(*given[:4], given[4] / 100),
             ],
-            "Your threshold is at the very end of the reference rows. alpha is a fraction; "
-            "np.quantile takes fractions, but np.percentile takes percentages.",
+            "Your threshold is at the very end of the reference rows, or beyond it. It should be "
+            "a quantile of their implausibilities. Note that alpha is a fraction, as np.quantile "
+            "expects, but np.percentile takes percentages.",
             "anomaly-threshold",
         ),
         Mistake(

@@ -47,6 +47,14 @@ def with_marginal_uncertainty(X: Array, mean: Array, S: Array) -> tuple[Array, A
     return new_mean, spread + S * (missing.T @ missing) / len(X)
 
 
+def with_uncertainty_overwritten(X: Array, mean: Array, S: Array) -> tuple[Array, Array]:
+    new_mean, spread = fill_and_refit(X, mean, S)
+    total = np.zeros_like(S)
+    for row in X[np.isnan(X).any(axis=1)]:
+        total[np.ix_(np.isnan(row), np.isnan(row))] = Gaussian(mean, S).condition(row).covariance
+    return new_mean, spread + total / len(X)
+
+
 def about_old_means(old: Array, means: Array, covariances: Array) -> tuple[Array, Array]:
     moved = means - old
     return means, covariances + moved[..., :, None] * moved[..., None, :]
@@ -71,7 +79,8 @@ MISSING_DATA_STEP = Function(
             fill_and_refit,
             "You fill the gaps and refit, as if the filled values had been measured. They lie "
             "exactly on the regression line, so the variance comes out too small. Each row must "
-            "also bring the uncertainty that is left in its gaps.",
+            "also bring the uncertainty that is left in its gaps. If you do add it, note that "
+            "V[U][:, U] += ... writes into a copy; see np.ix_.",
             "filling-understates-variance",
         ),
         Mistake(
@@ -79,6 +88,13 @@ MISSING_DATA_STEP = Function(
             lambda X, mean, S: with_uncertainty(X, mean, S, len(X)),
             "You add the sum of the conditional covariances to an average of outer products. "
             "Both are averaged over all n rows.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "uncertainty-overwritten",
+            with_uncertainty_overwritten,
+            "Each row's conditional covariance overwrites those of earlier rows with gaps in the "
+            "same columns. Every row adds its own to the total.",
             "em-missing-data",
         ),
         Mistake(
@@ -151,6 +167,11 @@ def joint(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
     return weights * np.exp(-np.column_stack([component.nll(X) for component in components]))
 
 
+def over_largest(*given: Array) -> Array:
+    r = responsibilities(*given)
+    return r / r.max(axis=1, keepdims=True)
+
+
 def shares(amounts: Array, axis: int | None) -> Array:
     return amounts / amounts.sum(axis=axis, keepdims=True)
 
@@ -207,8 +228,9 @@ RESPONSIBILITIES = Function(
         ),
         Mistake(
             "not-normalised",
-            joint,
-            "This is weight times density. Each row's responsibilities must add up to 1.",
+            [joint, over_largest],
+            "This is weight times density, not yet divided by its total over the components. Each "
+            "row's responsibilities must add up to 1.",
             "responsibilities",
         ),
         Mistake(
@@ -216,6 +238,8 @@ RESPONSIBILITIES = Function(
             [
                 lambda *given: shares(joint(*given), axis=0),
                 lambda *given: shares(joint(*given), axis=None),
+                lambda *given: shares(over_largest(*given), axis=0),
+                lambda *given: shares(over_largest(*given), axis=None),
             ],
             "You normalise down the columns, or over the whole table. Each row is shared out "
             "among the components, so it is each row that adds up to 1.",
@@ -279,12 +303,13 @@ def weighted_fits(X: Array, r: Array) -> Parameters:
     return counts / len(X), means, np.einsum("ic,icj,ick->cjk", r / counts, Z, Z)
 
 
-def over_all_rows(X: Array, *model: Array, means_too: bool) -> Parameters:
-    weights, means, covariances = mixture_step(X, *model)
-    if means_too:
-        means, covariances = about_old_means(weights[:, None] * means, means, covariances)
-        means = weights[:, None] * means
+def covariances_over_all_rows(weights: Array, means: Array, covariances: Array) -> Parameters:
     return weights, means, weights[:, None, None] * covariances
+
+
+def means_over_all_rows(weights: Array, means: Array, covariances: Array) -> Parameters:
+    shrunk = weights[:, None] * means
+    return weights, shrunk, about_old_means(shrunk, means, covariances)[1]
 
 
 def stale_means(X: Array, weights: Array, means: Array, covariances: Array) -> Parameters:
@@ -309,6 +334,11 @@ def unbiased(X: Array, *model: Array) -> Parameters:
     return with_covariances_from(X, r, w / (1 - np.sum(w**2, axis=0)))
 
 
+def one_less(X: Array, *model: Array) -> Parameters:
+    r = responsibilities(X, *model)
+    return with_covariances_from(X, r, r / (r.sum(axis=0) - 1))
+
+
 MIXTURE_STEP = Function(
     mixture_step,
     returns=["weights", "means", "covariances"],
@@ -323,8 +353,11 @@ MIXTURE_STEP = Function(
         Mistake(
             "divides-by-n",
             [
-                lambda *given: over_all_rows(*given, means_too=False),
-                lambda *given: over_all_rows(*given, means_too=True),
+                lambda *given: means_over_all_rows(*mixture_step(*given)),
+                lambda *given: covariances_over_all_rows(*mixture_step(*given)),
+                lambda *given: covariances_over_all_rows(
+                    *means_over_all_rows(*mixture_step(*given))
+                ),
             ],
             "You divide a component's weighted sum by n. It owns only part of the data, so the "
             "divisor is its total responsibility.",
@@ -366,7 +399,7 @@ MIXTURE_STEP = Function(
         ),
         Mistake(
             "unbiased-divisor",
-            unbiased,
+            [unbiased, one_less],
             "Your covariances carry a correction for bias, which np.cov makes by default even "
             "with weights. The M step is maximum likelihood, and makes none.",
             "mixture-em",
