@@ -24,6 +24,8 @@ def inline_nodes(app: Sphinx, document: nodes.document, text: str) -> list[nodes
     scratch = document.copy()
     parser.options["document"] = scratch
     parser.renderInline(text)
+    for node in scratch.findall(include_self=False):
+        node.document = document  # or the page's saved tree would drag all of Sphinx's state along
     return list(scratch.children)
 
 
