@@ -54,6 +54,14 @@ class Course:
         """The names of the folders in `solutions/` that hold a notebook."""
         return sorted({path.parent.name for path in self.solutions.glob("[!.]*/*.ipynb")})
 
+    def is_private(self, assignment: str) -> bool:
+        """Whether `.gitignore` keeps the assignment's release out of the repository."""
+        from pathspec import GitIgnoreSpec  # late: a student's install does not have it
+
+        ignore = self.root / ".gitignore"
+        lines = ignore.read_text(encoding="utf-8-sig").splitlines() if ignore.is_file() else []
+        return GitIgnoreSpec.from_lines(lines).match_file(f"exercises/{assignment}/")
+
     def source(self, assignment: str) -> Path:
         """An assignment's folder in `solutions/`."""
         if assignment not in self.assignments():

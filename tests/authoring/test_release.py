@@ -102,6 +102,37 @@ def test_git_sees_neither_a_private_assignment_nor_student_data(course):
         assert (course / name).read_bytes() != b"private"
 
 
+def committed():
+    subprocess.run(["git", "init", "-q"], check=True)
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+    return {name.split("/")[1] for name in seen.split() if name.startswith(("sol", "exer"))}
+
+
+def test_a_copied_assignment_is_private_until_it_is_named_as_public(course):
+    for side in ("solutions", "exercises"):
+        shutil.copytree(course / side / "quiz", course / side / "resit")
+    assert committed() == set(Course.shipped().assignments())
+    assert Course(course).is_private("resit")
+    with (course / ".gitignore").open("a") as ignored:
+        ignored.write("!/*/resit/\n")
+    public = {name for name in Course(course).assignments() if not Course(course).is_private(name)}
+    assert committed() == public == {*Course.shipped().assignments(), "resit"}
+
+
+def test_new_is_private_under_the_instructors_own_gitignore(course):
+    (course / ".gitignore").write_text("*.log")
+    assert main(["new", "exam"]) == 0
+    assert "quiz" in committed()
+    assert "exam" not in committed()
+
+
+def test_a_draft_of_the_answers_is_not_released(course, capsys):
+    (course / "solutions/quiz/answers.py").write_text("def mean_wait(x):\n    return x.mean()\n")
+    assert main(["release", "quiz"]) == 2
+    assert "answers.py: not released, because it defines `mean_wait`" in capsys.readouterr().err
+    assert not (course / "exercises/quiz/answers.py").exists()
+
+
 @pytest.mark.parametrize("name", ["quiz", "QUIZ", "../up", "two words", ""])
 def test_new_refuses_a_taken_or_unsafe_name(course, name):
     before = (course / ".gitignore").read_bytes(), Course(course).assignments()
@@ -122,7 +153,9 @@ def test_test_cells_and_links_follow_the_rubric_and_the_books_address(course):
     assert key.release in (course / RELEASED).read_text(encoding="utf-8")
 
 
-def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_never(course):
+def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_never(
+    course, capsys
+):
     (course / "exercises/quiz/old.csv").write_text("1")
     (course / "solutions/quiz/waits.csv").write_text("2")
     shutil.copy(course / RUBRIC, course / "solutions/quiz/rubric.py~")
@@ -132,6 +165,7 @@ def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_n
         "quiz.ipynb",
         "waits.csv",
     ]
+    assert "Students also get waits.csv." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import logging
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -32,11 +33,13 @@ def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
     source = course.source(name)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Course(Path(folder).resolve())
-        shutil.copytree(source, scratch.solutions / name)
+        shutil.copytree(source, scratch.solutions / name, copy_function=shutil.copyfile)
         if rubric := load_rubric(source):
             _apply_rubric(course, name, rubric, scratch.solutions / name)
         _strip_answers(course, name, scratch)
         _refuse_leaks(source, scratch.exercises / name)
+        if rubric:
+            _refuse_answers(source, scratch.exercises / name, rubric)
         wanted = {
             course.root / path.relative_to(scratch.root): path.read_bytes()
             for path in visible_files(scratch.root)
@@ -154,4 +157,17 @@ def _refuse_leaks(source: Path, released: Path) -> None:
                 f"{source / path.relative_to(released)}: not released, because students would "
                 f"get a part marked {marker.decode()!r}. Move the file out of the folder or, in a "
                 "notebook, make that cell an answer or test cell."
+            )
+
+
+def _refuse_answers(source: Path, released: Path, rubric: Rubric) -> None:
+    """An author's own draft of the answers has no marker, but it does define the functions."""
+    names = "|".join(function.name for function in rubric.functions)
+    definition = re.compile(rf"\bdef +({names}) *\(".encode())
+    own = {released / f"{source.name}.ipynb", released / key_filename(source.name)}
+    for path in visible_files(released):
+        if path not in own and (found := definition.search(path.read_bytes())):
+            raise CourseError(
+                f"{source / path.relative_to(released)}: not released, because it defines "
+                f"`{found[1].decode()}`, which students must write. Move it out of the folder."
             )

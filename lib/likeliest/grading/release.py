@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from likeliest.checks import key_filename
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, write_if_changed
+from likeliest.files import fingerprint, visible_files, write_if_changed
 from likeliest.grading import gradebook
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.imports import code_digest
@@ -20,6 +21,8 @@ def release(course: Course, name: str | None = None) -> None:
         gradebook.register(course, each)
         state = "released to" if changed else "up to date in"
         print(f"{each}: {state} exercises/{each}/, {_total(course, each)}.")
+        if extras := _supporting_files(course, each):
+            print(f"  Students also get {', '.join(extras)}.")
     if book_address(course) == LOCAL_BOOK:
         print(
             f"Links to the book point at {LOCAL_BOOK}. Once it is published, "
@@ -48,6 +51,12 @@ def _write_release(course: Course, name: str) -> bool:
             write_if_changed(path, content)
     write_if_changed(_record(course, name), _state(course, name))
     return bool(changes)
+
+
+def _supporting_files(course: Course, name: str) -> list[str]:
+    folder = course.exercises / name
+    files = {path.relative_to(folder).as_posix() for path in visible_files(folder)}
+    return sorted(files - {f"{name}.ipynb", key_filename(name)})
 
 
 def _total(course: Course, name: str) -> str:

@@ -18,17 +18,10 @@ SHIPPED_SOLUTIONS = Course.shipped().solutions
 ANSWER_MARKS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
 
 
-def is_private(course: Course, assignment: str) -> bool:
-    """`likeliest new` makes an assignment private by listing it in .gitignore."""
-    ignore = course.root / ".gitignore"
-    lines = ignore.read_text(encoding="utf-8-sig").splitlines() if ignore.is_file() else []
-    return f"exercises/{assignment}" in {line.strip().strip("/") for line in lines}
-
-
 def secrets(course: Course) -> dict[bytes, Path]:
     """The rubrics, the notebooks with model answers and the private ones, by their content."""
     files = [*course.solutions.glob("*/rubric.py"), *course.solutions.glob("*/*.ipynb")]
-    files += [f for f in course.exercises.glob("*/*.ipynb") if is_private(course, f.parent.name)]
+    files += [f for f in course.exercises.glob("*/*.ipynb") if course.is_private(f.parent.name)]
     return {file.read_bytes(): file.relative_to(course.root) for file in files}
 
 
@@ -55,9 +48,9 @@ def released_files(course: Course, assignment: str) -> list[Path]:
     """The files of exercises/`assignment`, relative to the course."""
     if assignment not in {folder.name for folder in course.exercises.glob("*/")}:
         raise CourseError(f"There is no exercises/{assignment}. Run `likeliest release` first.")
-    if is_private(course, assignment):
+    if course.is_private(assignment):
         raise CourseError(
-            f"{assignment} is private. To publish it, take its folders out of .gitignore."
+            f"{assignment} is private. To publish it, end .gitignore with `!/*/{assignment}/`."
         )
     files = files_within(course, f"exercises/{assignment}")
     for file in files:

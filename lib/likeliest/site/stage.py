@@ -23,7 +23,7 @@ from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files, write_if_changed
 from likeliest.site.execute import execute
-from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, is_private, public_files
+from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, public_files
 
 PAGE_SUFFIXES = (".md", ".ipynb")
 NOT_DATA = (*PAGE_SUFFIXES, ".bib", ".css", ".js")
@@ -109,7 +109,7 @@ def stage(course: Course, pages: Sequence[str], folder: Path, timeout: int) -> d
             path.unlink()
 
     released = [
-        f"{file} {is_private(course, file.parent.name)}".encode() + file.read_bytes()
+        f"{file} {course.is_private(file.parent.name)}".encode() + file.read_bytes()
         for file in visible_files(course.exercises)
     ]
     return {

@@ -8,7 +8,7 @@ import nbformat
 from likeliest.checks import key_filename, read_key
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.site.privacy import is_private, released_files
+from likeliest.site.privacy import released_files
 
 HEADING = re.compile(r"^#+ .*\n?", re.MULTILINE)
 
@@ -33,7 +33,7 @@ def find_assignment(course: Course, function: str) -> str:
         if (file := folder / key_filename(folder.name)).is_file()
         and function in {each.name for each in read_key(file).functions}
     ]
-    public = [name for name in names if not is_private(course, name)]
+    public = [name for name in names if not course.is_private(name)]
     if not names:
         raise CourseError(f"No assignment in exercises/ has a function `{function}`.")
     if len(public) > 1:
