@@ -91,6 +91,13 @@ def test_a_corrected_rubric_keeps_manual_marks_and_comments(root):
     assert scores(root, "student-2")["mean_wait-edge"] == 0.5
 
 
+def test_a_manual_mark_above_its_points_is_pointed_out_by_grade_and_by_export(root):
+    mark(root, "student-1", 2.5)
+    remark = f"student-1: `{ESSAY}` has a mark of 2.5, but is worth 2."
+    assert remark in likeliest(root, "grade", NAME)
+    assert remark in likeliest(root, "export", NAME, "--output", "marks.csv")
+
+
 def test_a_resubmission_sets_aside_only_the_marks_for_what_it_changed(root):
     mark(root, "student-1", 2, "Right.")
     mark(root, "student-2", 1)

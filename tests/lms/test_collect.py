@@ -330,6 +330,18 @@ def test_the_worksheet_gives_namesakes_lasting_ids_and_times(course, tmp_path):
         take(course, {moodle("A B", 7): "y"}, NEXT, roster=worksheet(1, 2))
 
 
+def test_a_worksheet_may_have_its_columns_in_another_order(course, tmp_path):
+    (tmp_path / "w.csv").write_text(
+        "Last modified （submission）,Maximum Grade,Grade,Email address,Full name,Identifier\n"
+        '"Friday, 30 January 2026, 3:00 PM",10,,ab1@example.org,A B,Participant 1\n'
+        "-,10,,ab2@example.org,A B,Participant 2\n",
+        encoding="utf-8",
+    )
+    assert take(course, {moodle("A B", 1): "x"}, roster=tmp_path / "w.csv") == {
+        "a-b-ab1": {NOTEBOOK: "x"} | stamp("2026-01-30 15:00")
+    }
+
+
 def test_brightspace_students_are_known_by_number_not_name(course):
     take(course, {brightspace("A B", 1): "x", brightspace("A B", 2): "y"})
     found = take(course, {brightspace("A B", 2): "y", brightspace("A Renamed", 1): "x"}, NEXT)

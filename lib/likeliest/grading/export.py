@@ -28,6 +28,7 @@ LISTS = {
     "waiting": "Waiting for written parts to be marked (--autograded-only does not wait)",
     "absent": "Absent, so no mark",
     "excused": "Excused in the LMS, so left as they were",
+    "excess": "Exported as you marked them, but look again",
     "changed": "Marks that replace a different one in the sheet",
 }
 
@@ -73,6 +74,12 @@ def export(
             placing = _place(sheet, roster, name, marks, match)
             result = _filled(sheet, target, placing, marks, scores)
             result.remarks.insert(0, f"The column is '{target.header}'. {remark}")
+        exported = (marks.students[student] for student in result.exported)
+        result.listed += [
+            ("excess", each.student, each.reason)
+            for each in exported
+            if each.state == "done" and each.reason
+        ]
         write_atomically(output, result.content)
         bundled = write_bundle(course, name, roster, result.exported, output)
 

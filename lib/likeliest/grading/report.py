@@ -170,11 +170,8 @@ class Report:
                 yield f"The work for `{cell.name}` changed, so your mark{mark} was set aside."
                 if old.comment:
                     yield f"Your comment was: {old.comment}"
-            if (part.manual_score or 0) > (cell.points or 0):
-                yield (
-                    f"`{cell.name}` has a mark of {points(part.manual_score or 0)}, "
-                    f"but is worth {points(cell.points or 0)}."
-                )
+        if excess := self.graded[student].excess:
+            yield excess
 
 
 def _ranked(rows: Iterator[tuple[object, str, Verdict]]) -> list[Finding]:

@@ -30,6 +30,7 @@ class Standing:
     automatic: float
     total: float  # so far, if parts are waiting
     waiting: tuple[Cell, ...]
+    excess: str  # names each manual mark that is above its cell's points, as after a correction
 
     @property
     def penalty(self) -> float:
@@ -71,7 +72,7 @@ def marks(course: Course, name: str) -> Marks:
         if now.waiting:
             reason = f"Still to be marked: {', '.join(cell.name for cell in now.waiting)}."
             return Mark(student, "waiting", now.automatic, reason=reason)
-        return Mark(student, "done", now.automatic, now.total)
+        return Mark(student, "done", now.automatic, now.total, now.excess)
 
     students = {student: mark(student) for student in sorted({*enrolled, *digests})}
     return Marks(assignment.maximum, assignment.automatic_maximum, students)
@@ -116,6 +117,12 @@ def standing(assignment: Assignment, entry: Entry, policy: Policy) -> Standing:
         automatic=round(sum(penalised(notebook, True)[0] for notebook in whole), 9),
         total=round(sum(score for score, _ in whole.values()), 9),
         waiting=tuple(cell for cell, score in scores.items() if score is None),
+        excess=" ".join(
+            f"`{cell.name}` has a mark of {given:g}, but is worth {cell.points:g}."
+            for cell in scores
+            if cell.place in entry.parts
+            and (given := entry.parts[cell.place].manual_score or 0) > (cell.points or 0)
+        ),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from likeliest.errors import CourseError
 from likeliest.grading.intake.files import printable
@@ -81,7 +82,7 @@ class Headed:
         return [" ".join(cell.split()) for cell in self.table.rows[self.header]]
 
     def find(self, *names: str) -> list[int]:
-        known = [re.sub(r"[ _]", "", each).casefold() for each in self.headers]
+        known = [re.sub(r"[ _]", "", normalize("NFKC", each)).casefold() for each in self.headers]
         wanted = [name.replace(" ", "").casefold() for name in names]
         return [known.index(name) for name in wanted if name in known]
 
@@ -156,13 +157,13 @@ def _moodle(top: Headed) -> Sheet | None:
     split = top.find("First name", "Last name")
     names = top.find("Full name") or split or [first + 1]
     times = top.find("Last modified (submission)")
+    details = dict.fromkeys([*range(names[-1] + 1, grades[0]), *top.find("Email address")])
 
     def person(row: int) -> Person:
-        cells = table.rows[row]
-        others = [alias(each) for each in cells[names[-1] + 1 : grades[0]]]
+        others = [alias(table.cell(row, each)) for each in details]
         return Person(
             row,
-            alias(re.sub(r"\D", "", cells[first])),
+            alias(re.sub(r"\D", "", table.cell(row, first))),
             printable(" ".join(table.cell(row, each) for each in names)),
             tuple(each for each in others if each and " " not in each),
             table.cell(row, times[0]) if times else "",
