@@ -1,6 +1,6 @@
 """How fast is `likeliest grade`? Prints Markdown tables.
 
-python benchmarks/grading.py                      everything: about half an hour on two cores
+python benchmarks/grading.py                      everything: about 20 minutes on two cores
 python benchmarks/grading.py stock --students 20  against nbgrader, and a second run
 python benchmarks/grading.py scale --sizes 20 200 time and memory as the class grows
 python benchmarks/grading.py each --students 4 --assignments 07-em
