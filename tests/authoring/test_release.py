@@ -119,8 +119,9 @@ def test_a_copied_assignment_is_private_until_it_is_named_as_public(course):
     assert committed() == public == {*Course.shipped().assignments(), "resit"}
 
 
-def test_new_is_private_under_the_instructors_own_gitignore(course):
-    (course / ".gitignore").write_text("*.log")
+@pytest.mark.parametrize("own", ["*.log", "exercises/"])
+def test_new_is_private_under_the_instructors_own_gitignore(course, own):
+    (course / ".gitignore").write_text(own)
     assert main(["new", "exam"]) == 0
     assert "quiz" in committed()
     assert "exam" not in committed()

@@ -101,9 +101,9 @@ def new(course: Course, name: str) -> None:
     for existing in (*course.solutions.glob("*"), *course.exercises.glob("*")):
         if existing.name.casefold() == name.casefold():
             raise CourseError(f"{existing} already exists. Choose another name.")
-    if not course.is_private(name):  # The instructor may have a .gitignore of their own.
-        with (course.root / ".gitignore").open("a", encoding="utf-8") as ignored:
-            ignored.write(f"\n# A private assignment\n/solutions/{name}/\n/exercises/{name}/\n")
+    # The instructor may have a .gitignore of their own, without the rule for every assignment.
+    with (course.root / ".gitignore").open("a", encoding="utf-8") as ignored:
+        ignored.write(f"\n# A private assignment\n/solutions/{name}/\n/exercises/{name}/\n")
     source = course.solutions / name
     with _removed_on_failure([source, course.exercises / name]):
         source.mkdir(parents=True)
