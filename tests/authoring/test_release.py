@@ -89,12 +89,16 @@ def test_a_new_assignment_is_released_without_its_secrets_and_registered(course)
         assert gradebook.find_assignment("quiz").max_score == 6
 
 
+def seen_by_git():
+    subprocess.run(["git", "init", "-q"], check=True)
+    return subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+
+
 def test_git_sees_neither_a_private_assignment_nor_student_data(course):
     for private in ("submitted/a/b", "autograded/a", "feedback/a", "reports/a.html", "marks.csv"):
         (course / private).parent.mkdir(parents=True, exist_ok=True)
         (course / private).write_text("private")
-    subprocess.run(["git", "init", "-q"], check=True)
-    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+    seen = seen_by_git()
     assert "solutions/03-gaussian/rubric.py" in seen
     for name in seen.splitlines():
         assert "quiz" not in name
@@ -103,8 +107,7 @@ def test_git_sees_neither_a_private_assignment_nor_student_data(course):
 
 
 def committed():
-    subprocess.run(["git", "init", "-q"], check=True)
-    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+    seen = seen_by_git()
     return {name.split("/")[1] for name in seen.split() if name.startswith(("sol", "exer"))}
 
 

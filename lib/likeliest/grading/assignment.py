@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from likeliest.checks import key_filename
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files
@@ -117,6 +118,12 @@ class Assignment:
                 full=released if flags.get("solution") else full.get(name, released),
                 checksum=flags.get("checksum"),
             )
+
+
+def extra_files(released: Path) -> list[Path]:
+    """What a released folder holds besides the assignment's notebook and its checks."""
+    own = {released / f"{released.name}.ipynb", released / key_filename(released.name)}
+    return [path for path in visible_files(released) if path not in own]
 
 
 def _notebooks(folder: Path) -> dict[str, Json]:

@@ -20,6 +20,7 @@ from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
 from likeliest.grading import audit, settings
+from likeliest.grading.assignment import extra_files
 from likeliest.grading.authoring import RUBRIC, blamed_on, load_rubric, release_id
 from likeliest.grading.examine import Examiner, Limits, Marking
 from likeliest.grading.sections import Sections
@@ -164,9 +165,8 @@ def _refuse_answers(source: Path, released: Path, rubric: Rubric) -> None:
     """An author's own draft of the answers has no marker, but it does define the functions."""
     names = "|".join(function.name for function in rubric.functions)
     definition = re.compile(rf"\bdef +({names}) *\(".encode())
-    own = {released / f"{source.name}.ipynb", released / key_filename(source.name)}
-    for path in visible_files(released):
-        if path not in own and (found := definition.search(path.read_bytes())):
+    for path in extra_files(released):
+        if found := definition.search(path.read_bytes()):
             raise CourseError(
                 f"{source / path.relative_to(released)}: not released, because it defines "
                 f"`{found[1].decode()}`, which students must write. Move it out of the folder."

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from likeliest.checks import key_filename
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, visible_files, write_if_changed
+from likeliest.files import fingerprint, write_if_changed
 from likeliest.grading import gradebook
-from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment import Assignment, extra_files
 from likeliest.grading.imports import code_digest
 from likeliest.grading.sections import LOCAL_BOOK, book_address
 
@@ -21,7 +20,8 @@ def release(course: Course, name: str | None = None) -> None:
         gradebook.register(course, each)
         state = "released to" if changed else "up to date in"
         print(f"{each}: {state} exercises/{each}/, {_total(course, each)}.")
-        if extras := _supporting_files(course, each):
+        folder = course.exercises / each
+        if extras := [path.relative_to(folder).as_posix() for path in extra_files(folder)]:
             print(f"  Students also get {', '.join(extras)}.")
     if book_address(course) == LOCAL_BOOK:
         print(
@@ -51,12 +51,6 @@ def _write_release(course: Course, name: str) -> bool:
             write_if_changed(path, content)
     write_if_changed(_record(course, name), _state(course, name))
     return bool(changes)
-
-
-def _supporting_files(course: Course, name: str) -> list[str]:
-    folder = course.exercises / name
-    files = {path.relative_to(folder).as_posix() for path in visible_files(folder)}
-    return sorted(files - {f"{name}.ipynb", key_filename(name)})
 
 
 def _total(course: Course, name: str) -> str:

@@ -33,12 +33,13 @@ def write_course(folder: Path) -> Course:
     """Copy the published course into `folder`, which must not hold any of its files yet."""
     shipped = Course.shipped()
     # In a checkout, solutions/ can also hold private assignments. They have no page in the book.
-    public = [page.stem for page in shipped.root.glob("book/assignments/*.md")]
+    public = sorted(page.stem for page in shipped.root.glob("book/assignments/*.md"))
     assignments = [f"{side}/{name}" for side in ("solutions", "exercises") for name in public]
     copies = {part: shipped.root / part for part in (*COURSE_PARTS, *assignments)}
     copies[".github/workflows/pages.yml"] = shipped.root / "book/_publish/pages.yml"
     texts = {
-        ".gitignore": (STARTER / "gitignore.txt").read_text(encoding="utf-8"),
+        ".gitignore": (STARTER / "gitignore.txt").read_text(encoding="utf-8")
+        + "".join(f"!/*/{name}/\n" for name in public),
         "README.md": (STARTER / "readme.txt").read_text(encoding="utf-8"),
         "requirements.txt": f"{_own_requirement()}\n",
     }

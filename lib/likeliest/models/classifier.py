@@ -106,8 +106,11 @@ class Classifier(Value):
         classes, tables = inputs.labelled(X, y, weights)
         subjects = [f"Class {label!r}" for label in classes.tolist()]
         densities, used = _fit_densities(subjects, tables, covariance, s)
-        sizes = np.array([table.total_weight() for table in tables])
-        priors = sizes / sizes.sum() if priors is None else inputs.priors(priors, classes)
+        if priors is None:
+            sizes = np.array([table.total_weight() for table in tables])
+            priors = sizes / sizes.sum()
+        else:
+            priors = inputs.priors(priors, classes)
         return cls._fitted(classes=classes, priors=priors, densities=tuple(densities), used=used)
 
     def posterior(self, X: ArrayLike) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -208,7 +207,7 @@ def varying_moments(table: Table, diagonal: bool = False) -> Moments:
     """The observed moments of a table that must have no constant column."""
     result = observed_moments(table, diagonal=diagonal)
     if (flat := result.covariance.diagonal() < SMALLEST).any():
-        constant = inputs.columns(compress(table.names, flat))
+        constant = inputs.columns(table.names[j] for j in np.flatnonzero(flat))
         raise inputs.NoFitError(
             f"The data has no variation in {constant}. Leave out what is constant (shrinkage "
             "cannot help), or use smaller units if the spread is below 1e-150."

@@ -23,9 +23,11 @@ def find_column(sheet: Sheet, name: str, assignments: Sequence[str], asked: str 
         others = [each for each in assignments if each != name]
         fits = {column: _fit(column.title, name) for column in sheet.columns}
         # A title that suits another of the course's assignments as well may be that one's.
-        free = [c for c in fits if all(_fit(c.title, each) < max(fits[c], 1) for each in others)]
+        free = [
+            c for c in fits if fits[c] and all(_fit(c.title, each) < fits[c] for each in others)
+        ]
         best = max((fits[column] for column in free), default=0)
-        found = [c for c in free if best and fits[c] == best]
+        found = [c for c in free if fits[c] == best]
     if len(found) == 1:
         return found[0]
     listed = "".join(f"\n  {each.header}" for each in found or sheet.columns)
