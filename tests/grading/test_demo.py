@@ -68,6 +68,13 @@ def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
     assert marks["student-003"] == marks["student-004"] == ""
 
 
+def test_the_automatic_marks_are_those_of_the_first_release(shown):
+    likeliest(shown[0], "export", NAME, "--autograded-only", "--output", "automatic.csv")
+    with (shown[0] / "automatic.csv").open(encoding="utf-8", newline="") as sheet:
+        marks = [row["score"] for row in csv.DictReader(sheet)]
+    assert marks == ["17", "23", "17", "", "17", "6", "17", "17"]
+
+
 def test_no_line_of_a_model_answer_or_the_rubric_leaves_solutions(shown):
     assignment = Assignment(Course(shown[0]), NAME)
     lines = {
