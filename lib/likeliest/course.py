@@ -6,6 +6,7 @@ from pathlib import Path
 from likeliest.errors import CourseError
 
 MARKER = "nbgrader_config.py"
+LOCAL_BOOK = "http://localhost:8000/"  # where `likeliest book --serve` puts it
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,20 @@ class Course:
     def private(self) -> Path:
         """The git-ignored folder for the course secret and the grader's records."""
         return self.root / ".likeliest"
+
+    def address(self) -> str:
+        """Where the book is published, ending in a slash."""
+        import yaml  # late: a student's install does not have it
+
+        config = self.root / "_config.yml"
+        try:
+            settings = yaml.safe_load(config.read_bytes()) if config.is_file() else None
+        except yaml.YAMLError as error:
+            raise CourseError(f"{config} is not valid YAML: {error}") from error
+        match settings:
+            case {"html": {"baseurl": str(address)}} if address:
+                return address.rstrip("/") + "/"
+        return LOCAL_BOOK
 
     def assignments(self) -> list[str]:
         """The names of the folders in `solutions/` that hold a notebook."""

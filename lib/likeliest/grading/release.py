@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from likeliest.course import Course
+from likeliest.course import LOCAL_BOOK, Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_if_changed
 from likeliest.grading import gradebook
 from likeliest.grading.assignment import Assignment, extra_files
 from likeliest.grading.imports import code_digest
-from likeliest.grading.sections import LOCAL_BOOK, book_address
 
 
 def release(course: Course, name: str | None = None) -> None:
@@ -23,7 +22,7 @@ def release(course: Course, name: str | None = None) -> None:
         folder = course.exercises / each
         if extras := [path.relative_to(folder).as_posix() for path in extra_files(folder)]:
             print(f"  Students also get {', '.join(extras)}.")
-    if book_address(course) == LOCAL_BOOK:
+    if course.address() == LOCAL_BOOK:
         print(
             f"Links to the book point at {LOCAL_BOOK}. Once it is published, "
             "set html.baseurl in _config.yml and release again."
@@ -64,4 +63,4 @@ def _record(course: Course, name: str) -> Path:
 
 def _state(course: Course, name: str) -> str:
     own_files = Assignment(course, name).digest
-    return fingerprint([own_files, code_digest(course.source(name)), book_address(course)])
+    return fingerprint([own_files, code_digest(course.source(name)), course.address()])

@@ -6,13 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
-import yaml
-
 from likeliest.checks import Reading
 from likeliest.course import Course
-from likeliest.errors import CourseError
-
-LOCAL_BOOK = "http://localhost:8000/"  # where `likeliest book --serve` puts it
 
 _LABELLED_HEADING = re.compile(r"^\(([\w-]+)\)=\s+(?:%.*\s+)*#+ (.+)", re.MULTILINE)
 _TITLE = re.compile(r"^# (.+)", re.MULTILINE)
@@ -39,7 +34,7 @@ class Sections:
                 name = f"{title[1]}: {heading}" if title and title[1] != heading else heading
                 anchor = label.lower().replace("_", "-")
                 found[label] = Reading(name.replace("$", "").strip(), f"{address}#{anchor}")
-        return cls(book_address(course), found)
+        return cls(course.address(), found)
 
     def find(self, section: str) -> Reading:
         """The heading with this label. A web address stands for itself."""
@@ -65,15 +60,3 @@ class Sections:
             return expanded(label) if is_ours else link[0]
 
         return _SHORT_LINK.sub(lambda link: expanded(link[1]), _FULL_LINK.sub(refreshed, markdown))
-
-
-def book_address(course: Course) -> str:
-    config = course.root / "_config.yml"
-    try:
-        settings = yaml.safe_load(config.read_bytes()) if config.is_file() else None
-    except yaml.YAMLError as error:
-        raise CourseError(f"{config} is not valid YAML: {error}") from error
-    match settings:
-        case {"html": {"baseurl": str(address)}} if address:
-            return address.rstrip("/") + "/"
-    return LOCAL_BOOK

@@ -43,6 +43,9 @@ def program(notebook: NotebookNode) -> Iterator[tuple[int, str]]:
 
 def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[list[NotebookNode]]:
     """The outputs of each piece of the program. An error or a warning is a `CourseError`."""
+    # The first import scans the fonts, and warns if that is slow. Kernels then find the list made.
+    import matplotlib.font_manager  # noqa: F401
+
     pieces = list(program(notebook))
     script = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for _, code in pieces])
     # With no folders to search, the kernel is this Python, whatever kernels the user has.

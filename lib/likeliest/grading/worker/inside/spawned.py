@@ -19,6 +19,8 @@ def main() -> None:
     threading.Thread(target=_end_with, args=(grader, root), daemon=True).start()
 
     # Imported only now, so that nothing they print can land in the channel.
+    import matplotlib.font_manager  # noqa: F401  Its first scan of the fonts can outlast a cell.
+
     from likeliest.grading.worker.channel import Channel
     from likeliest.grading.worker.inside.serving import serve
     from likeliest.grading.worker.inside.shell import Shell
