@@ -9,9 +9,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from likeliest import Gaussian
-from likeliest.site.interactive import write_assets
+from likeliest.plots.interactive import assets
 from tests.plots import samples
-from tests.site.helpers import soup
+from tests.site.helpers import soup, write
 
 pytestmark = pytest.mark.xdist_group("site")
 
@@ -121,12 +121,10 @@ def traced(figure, name):
 
 def bare_page(folder, figures):
     """The address of a page with these figures and nothing else, which loads fast."""
-    write_assets(folder)
-    (folder / "index.html").write_text(
+    write(
+        folder / "index.html",
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Figures</title>'
-        '<link rel="stylesheet" href="figures.css"><script defer src="figures.js"></script>'
         f"<main><h1>Figures</h1>{''.join(map(str, figures))}</main>",
-        encoding="utf-8",
     )
     return (folder / "index.html").as_uri()
 
@@ -140,6 +138,7 @@ def live_figures(page, url):
 
 @pytest.fixture(scope="module")
 def sample_url(tmp_path_factory):
+    """Each figure as a notebook gets it, with its own copy of the script."""
     made = (samples.sliders(), samples.plane(), samples.data_points())
     return bare_page(tmp_path_factory.mktemp("figures"), [one._repr_html_() for one in made])
 
@@ -255,8 +254,9 @@ def test_the_static_picture_stands_in(browser, sample_url, scripts, media):
 
 def test_a_lectures_figures_respond_on_a_phone(phone, site, lecture, tmp_path):
     built = soup(site / f"{lecture}.html").select(".lk-figure")
-    assert built
-    for figure in live_figures(phone, bare_page(tmp_path, built)):
+    assert built and not any(figure.script for figure in built)
+    shared = f"<style>{assets.style()}</style><script>{assets.script()}</script>"
+    for figure in live_figures(phone, bare_page(tmp_path, [*built, shared])):
         for by in ("touch", "mouse", "keyboard"):
             assert_responds(figure, by)
 

@@ -2,11 +2,9 @@
 
 import re
 
-import jupytext
 import nbformat
 import pytest
 
-from likeliest.site.notebook import CHECKS
 from tests.site.helpers import COURSE, UNRENDERED, overflowing_slides, soup, visit
 
 
@@ -48,23 +46,20 @@ def test_has_a_summary_a_practice_box_and_its_links(article, lecture):
     assert links == [f"{name}.slides.html", f"{name}.ipynb"]
 
 
-def test_the_notebook_has_all_the_code_and_no_myst(site, lecture):
-    """nbval runs the lecture's cells, so the same cells in the same order run too."""
+def test_the_notebook_has_the_code_that_the_page_shows_and_no_myst(site, lecture, article):
+    """What the page hides may hold an answer, so no shown cell should need it."""
 
     def sources(notebook, kind):
-        return [
-            cell.source.removeprefix(CHECKS).strip()
-            for cell in notebook.cells
-            if cell.cell_type == kind
-        ]
+        return [cell.source.strip() for cell in notebook.cells if cell.cell_type == kind]
 
     notebook = nbformat.read(site / f"{lecture}.ipynb", 4)
     nbformat.validate(notebook)
-    original = jupytext.read(COURSE.root / f"{lecture}.md")
-    assert sources(notebook, "code") == sources(original, "code")
+    shown = article.select(".cell:not(.solution *) .cell_input pre")
+    assert sources(notebook, "code") == [code.get_text().strip() for code in shown]
     myst = r"(?m)^.*(?:\{[a-z:-]+\}`|```\{|:::|^\(.*\)=$|^% |\$\$ \(|\]\((?!https?:)[\w#./-]+\)).*$"
     prose = re.sub(r"(?<!\$)\$[^$\n]+\$(?!\$)", "", "\n".join(sources(notebook, "markdown")))
     assert re.findall(myst, prose) == []
+    assert re.search(r"\]\(http://localhost:8000/book/assignments/[\w-]+\.html\)", prose)
 
 
 @pytest.fixture(scope="module")

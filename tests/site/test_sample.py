@@ -102,7 +102,13 @@ def test_the_notebook_is_plain_markdown_around_the_same_code(built):
     ):
         assert expected in text
     code = [cell for cell in cells if cell.cell_type == "code"]
-    assert ["jupyter" in cell.metadata for cell in code] == [False, True, True, False, True]
+    assert ["jupyter" in cell.metadata for cell in code] == [False, True, True, False]
+
+
+def test_the_notebook_keeps_a_solutions_code_and_output_inside_its_fold(built):
+    last = nbformat.read(built / "html/lectures/waiting.ipynb", 4).cells[-1].source
+    code, output = "```python\nprint(1 / (2 * waits).mean())\n```", "*Output:*\n\n```\n0.125\n```"
+    assert last.endswith(f"</summary>\n\nDouble the waits.\n\n{code}\n\n{output}\n\n</details>")
 
 
 def test_the_pdf_has_true_contents_typeset_maths_and_open_solutions(built):

@@ -10,6 +10,9 @@ import jinja2
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
+from likeliest.files import write_if_changed
+from likeliest.plots.interactive import assets as figures
+
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
 MATHJAX = "mathjax/tex-chtml.js"
@@ -49,12 +52,16 @@ def configure(app: Sphinx, config: Config) -> None:
 
 def add_assets(app: Sphinx) -> None:
     app.builder.templates.environment.filters["without_script"] = without_script
+    app.add_js_file("figures.js", loading_method="defer")
+    app.add_css_file("figures.css")
     for sheet in own_files(app.srcdir, ".css"):
         app.add_css_file(sheet, priority=900)
     for script in own_files(app.srcdir, ".js"):
         app.add_js_file(script, loading_method="defer")
 
     static = Path(app.outdir, "_static")
+    write_if_changed(static / "figures.js", figures.script())
+    write_if_changed(static / "figures.css", figures.style())
     mathjax = installed("sphinx-mathjax-offline") / "static/mathjax"
     for part in ("input/tex/extensions", "output/chtml/fonts/woff-v2"):
         shutil.copytree(mathjax / part, static / "mathjax" / part, dirs_exist_ok=True)

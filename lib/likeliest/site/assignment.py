@@ -1,6 +1,7 @@
 """The `{assignment}` directive: a link to one zip of a released assignment."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -8,10 +9,23 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective
 
-from likeliest.course import Course
+from likeliest.checks import key_filename, read_key
+from likeliest.course import LOCAL_BOOK, Course
 from likeliest.errors import CourseError
 from likeliest.files import write_if_changed
 from likeliest.site.privacy import released_files
+
+
+def readdressed(course: Course, file: Path) -> bytes:
+    """A released file whose links lead to the site's address of today, not that of its release."""
+    content = (course.root / file).read_bytes()
+    folder = course.exercises / file.relative_to("exercises").parts[0]
+    key = folder / key_filename(folder.name)
+    if file.suffix != ".ipynb" and file.name != key.name:
+        return content
+    released = (key.is_file() and read_key(key).book) or LOCAL_BOOK
+    start_of_link = re.escape(released.encode()) + rb'(?=lectures/|book/|")'
+    return re.sub(start_of_link, lambda _: course.address().encode(), content)
 
 
 def zipped(course: Course, files: list[Path]) -> bytes:
@@ -21,11 +35,11 @@ def zipped(course: Course, files: list[Path]) -> bytes:
         for file in files:
             entry = zipfile.ZipInfo(file.relative_to("exercises").as_posix())
             entry.external_attr = 0o644 << 16
-            archive.writestr(entry, (course.root / file).read_bytes(), zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, readdressed(course, file), zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
-class Assignment(SphinxDirective):
+class AssignmentDownload(SphinxDirective):
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:

@@ -16,7 +16,7 @@ from sphinx.errors import SphinxError
 from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from likeliest.course import Course
+from likeliest.course import LOCAL_BOOK, Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_if_changed
 from likeliest.site.assets import render
@@ -36,6 +36,8 @@ def book(course: Course, serve: bool = False, pdf: bool = False) -> None:
     print("Building the book...", flush=True)
     site = build(course, course.root / "_build")
     print(f"The book is at {(site / 'index.html').as_uri()}", flush=True)
+    if course.address() == LOCAL_BOOK:
+        print(f"Its downloads link to {LOCAL_BOOK}. To publish, set html.baseurl in _config.yml.")
     if pdf:
         from likeliest.site.pdf import write_pdf  # Playwright takes a while to load
 

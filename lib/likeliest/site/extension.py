@@ -8,7 +8,7 @@ from sphinx.config import Config
 
 from likeliest.course import Course
 from likeliest.site import assets
-from likeliest.site.assignment import Assignment
+from likeliest.site.assignment import AssignmentDownload
 from likeliest.site.marks import read_marks
 from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
@@ -33,11 +33,11 @@ def stage_if_run_directly(app: Sphinx, config: Config) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    for name in ("sphinx.ext.mathjax", "likeliest.site.interactive", "likeliest.site.practice"):
+    for name in ("sphinx.ext.mathjax", "likeliest.site.practice"):
         app.setup_extension(name)
-    app.add_config_value("likeliest_course", "", "env")
-    app.add_config_value("likeliest_inputs", "", "env")
-    app.add_directive("assignment", Assignment)
+    for name in ("likeliest_course", "likeliest_address", "likeliest_inputs"):
+        app.add_config_value(name, "", "env")
+    app.add_directive("assignment", AssignmentDownload)
     app.connect("config-inited", stage_if_run_directly, priority=100)
     app.connect("config-inited", assets.configure)
     app.connect("builder-inited", assets.add_assets)

@@ -1,12 +1,13 @@
 """A lecture as a notebook for plain JupyterLab, which knows no MyST.
 
 The text comes from the finished page, where every directive, role and reference is resolved. The
-code comes from the lecture's own cells.
+code comes from the lecture's own cells. A cell that the page hides may hold an answer, so it is
+left out unless a later one needs it.
 """
 
 import copy
 import re
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 import nbformat
 from bs4 import BeautifulSoup, Tag
@@ -15,11 +16,13 @@ from markdownify import MarkdownConverter
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 
+from likeliest.site.dataflow import needed
+
 BREAK = "\0"  # between two cells; a code cell is "#" and its index
-CODE_CELL = re.compile(r"#(\d+)( folded)?")
-FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
-PAGE_ONLY = ".headerlink, .practice, script, style, summary svg"
-CHECKS = "# Checks and numbers for the text\n"
+CODE_CELL = re.compile(r"#(\d+)")
+FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input"}
+PAGE_ONLY = ".headerlink, .practice, script, style, summary svg, .cell details > summary"
+HIDDEN = "# Later cells need this one.\n"
 PREFACE = "*Run all the cells to draw the figures. The code needs the `likeliest` package.*"
 
 
@@ -28,6 +31,10 @@ def number_cells(app: Sphinx, document: nodes.document) -> None:
     for node in document.findall(nodes.container):
         if node.get("nb_element") == "cell_code":
             node["classes"].append(f"cell-{node['cell_index']}")
+
+
+def cell_index(block: Tag) -> int:
+    return next(int(name[5:]) for name in block["class"] if re.fullmatch(r"cell-\d+", name))
 
 
 def formula(tag: Tag) -> str:
@@ -43,7 +50,7 @@ def formula(tag: Tag) -> str:
 
 
 class JupyterMarkdown(MarkdownConverter):
-    def __init__(self, address: str | None) -> None:
+    def __init__(self, address: str) -> None:
         super().__init__(heading_style="ATX", bullets="-", wrap=True, wrap_width=None)
         self.address = address
 
@@ -65,12 +72,18 @@ class JupyterMarkdown(MarkdownConverter):
         return text
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        target = urljoin(self.address or "", str(el.get("href", "")))
-        return f"[{text}]({target})" if urlsplit(target).scheme else text
+        if "image-reference" in el.get_attribute_list("class"):
+            return text
+        return f"[{text}]({urljoin(self.address, str(el.get('href', '')))})"
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         alt = " ".join(str(el.get("alt", "")).split())
-        return f"![{alt}]({urljoin(self.address, str(el['src']))})" if self.address else alt
+        return f"![{alt}]({urljoin(self.address, str(el['src']))})"
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        language = "python" if el.find_parent(class_="cell_input") else ""
+        label = "*Output:*\n\n" if el.find_parent(class_="cell_output") else ""
+        return f"\n\n{label}```{language}\n{el.get_text().rstrip()}\n```\n\n"
 
     def convert_h1(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"\n\n# {text.strip()}\n\n{PREFACE}\n\n"
@@ -79,55 +92,46 @@ class JupyterMarkdown(MarkdownConverter):
         return f"{BREAK}## {text.strip()}\n\n"
 
     def convert_summary(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return " ".join(text.split()) + BREAK
+        return f"<summary>{' '.join(text.split())}</summary>\n\n"
 
     def convert_details(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """A fold cannot span cells, so each of its stretches of text folds by itself."""
-        title, *parts = (part.strip() for part in text.split(BREAK))
-        folded = []
-        for part in filter(None, parts):
-            if cell := CODE_CELL.fullmatch(part):
-                folded.append(f"{BREAK}#{cell[1]} folded{BREAK}")
-            else:
-                folded.append(
-                    f"\n\n<details><summary>{title}</summary>\n\n{part}\n\n</details>\n\n"
-                )
-                title = "Continued"
-        return "".join(folded)
+        return f"\n\n<details>{text.strip()}\n\n</details>\n\n" if el.summary else text
 
     def convert_placeholder(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"{BREAK}#{el['index']}{BREAK}"
 
 
-def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str | None) -> NotebookNode:
-    """`address` is where the page is published. Without it, links into the book become text."""
+def code_cell(original: NotebookNode, is_shown: bool) -> NotebookNode:
+    # A folded cell shows its first line. A cell magic must stay the first line.
+    needs_title = not is_shown and not original.source.startswith("%%")
+    cell = nbformat.v4.new_code_cell(HIDDEN * needs_title + original.source)
+    if not is_shown or FOLDED_TAGS & set(original.metadata.get("tags", [])):
+        cell.metadata["jupyter"] = {"source_hidden": True}
+    return cell
+
+
+def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str) -> NotebookNode:
+    """`address` is where the page is published."""
     page = copy.copy(page)
     for extra in page.select(PAGE_ONLY):
         extra.extract()
-    for block in page.select("div.cell"):
-        index = next(name[5:] for name in block["class"] if re.fullmatch(r"cell-\d+", name))
-        block.replace_with(page.new_tag("placeholder", index=index), *block.select("figcaption"))
+    shown = set()
+    # A fold cannot hold a cell, so the code of a solution stays text, with its output.
+    for block in page.select("div.cell:not(details *)"):
+        shown.add(index := cell_index(block))
+        placeholder = page.new_tag("placeholder", index=str(index))
+        block.replace_with(placeholder, *block.select("figcaption"))
 
-    waiting = [(i, cell) for i, cell in enumerate(lecture.cells) if cell.cell_type == "code"]
+    sources = {i: cell.source for i, cell in enumerate(lecture.cells) if cell.cell_type == "code"}
+    waiting = sorted(needed(sources, shown))
     cells: list[NotebookNode] = []
-
-    def add_code(up_to: int, fold: bool) -> None:
-        """Cells that the page leaves out come too, since later ones may need them."""
-        while waiting and waiting[0][0] <= up_to:
-            _, cell = waiting.pop(0)
-            tags = set(cell.metadata.get("tags", []))
-            # A folded cell shows its first line. A cell magic must stay the first line.
-            needs_title = "remove-cell" in tags and not cell.source.startswith("%%")
-            cells.append(nbformat.v4.new_code_cell(CHECKS * needs_title + cell.source))
-            if fold or FOLDED_TAGS & tags:
-                cells[-1].metadata["jupyter"] = {"source_hidden": True}
-
     for part in JupyterMarkdown(address).convert_soup(page).split(BREAK):
         if code := CODE_CELL.fullmatch(part):
-            add_code(int(code[1]), fold=bool(code[2]))
+            while waiting and waiting[0] <= int(code[1]):
+                index = waiting.pop(0)
+                cells.append(code_cell(lecture.cells[index], index in shown))
         elif part.strip():
             cells.append(nbformat.v4.new_markdown_cell(part.strip()))
-    add_code(len(lecture.cells), fold=False)
     for position, cell in enumerate(cells):
         cell.id = f"cell-{position}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

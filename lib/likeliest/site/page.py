@@ -3,6 +3,7 @@
 import re
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from bs4 import BeautifulSoup, Tag
@@ -42,6 +43,8 @@ def finish_page(
     if tree is None:
         return
     page = BeautifulSoup(context["body"], "html.parser")
+    for shared in page.select(".lk-figure > :is(script, style)"):
+        shared.extract()
     for box in page.select(".admonition.dropdown"):
         fold(box)
     for formula in page.select("span.math"):
@@ -67,8 +70,7 @@ def finish_page(
     if page.h1:
         source, notebook = Path(app.env.doc2path(name)), None
         if source.suffix == ".ipynb" and PurePosixPath(name).parts[0] == "lectures":
-            base = app.config.html_baseurl
-            address = f"{base.rstrip('/')}/{name}.html" if base else None
+            address = f"{app.config.likeliest_address}{quote(name)}.html"
             notebook = nbformat.writes(plain_notebook(page, nbformat.read(source, 4), address))
         offer("Slides", ".slides.html", deck(app, name, page, slides) if slides else None)
         offer("Notebook", ".ipynb", notebook, download="")

@@ -114,6 +114,7 @@ def stage(course: Course, pages: Sequence[str], folder: Path, timeout: int) -> d
     ]
     return {
         "likeliest_course": str(course.root),
+        "likeliest_address": course.address(),
         "likeliest_inputs": fingerprint([context(ignoring=PAGE_SUFFIXES), *released]),
         "nb_execution_mode": "off",
         "external_toc_exclude_missing": True,

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from likeliest.plots.interactive import assets
 from likeliest.plots.interactive.controls import Control, Point, Points
 from likeliest.plots.interactive.frames import pack
 from likeliest.plots.interactive.scene import Scene
@@ -44,12 +45,13 @@ class Figure:
         return f"Figure({self.alt!r})"
 
     def _repr_html_(self) -> str:
-        # Where figures.js does not run, as in a notebook, only the image shows.
+        # Where no script runs, only the image shows. The book takes out the style and the script,
+        # since it has one copy for all its figures.
         picture = base64.b64encode(self._svg.encode("utf-8")).decode("ascii")
         return (
-            f'<div class="lk-figure" data-scene="{self._data}">'
+            f'<lk-figure class="lk-figure" data-scene="{self._data}">'
             f'<img src="data:image/svg+xml;base64,{picture}" alt="{html.escape(self.alt)}">'
-            "</div>"
+            f"<style>{assets.style()}</style><script>{assets.script()}</script></lk-figure>"
         )
 
 

@@ -33,6 +33,7 @@ class LiveFigure {
       role: "group",
       "aria-label": root.querySelector("img").alt,
       "data-prevent-swipe": "", // read by reveal.js
+      "data-lm-suppress-shortcuts": "", // and this by JupyterLab
     });
     drawLegend(live, data.panels.flatMap((panel) => panel.marks));
     const row = html(live, "div", { class: "lk-panels" });
@@ -109,11 +110,14 @@ class LiveFigure {
   }
 }
 
-function startFigures() {
-  document.querySelectorAll(".lk-figure").forEach(async (root) => {
-    new LiveFigure(root, await unpack(root.dataset.scene));
-  });
+// A notebook brings this script with each figure, and may put a figure on the page long after.
+if (!customElements.get("lk-figure")) {
+  customElements.define(
+    "lk-figure",
+    class extends HTMLElement {
+      connectedCallback() {
+        this.live ??= unpack(this.dataset.scene).then((data) => new LiveFigure(this, data));
+      }
+    },
+  );
 }
-
-if (document.readyState === "loading") addEventListener("DOMContentLoaded", startFigures);
-else startFigures();

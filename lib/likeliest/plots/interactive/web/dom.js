@@ -1,4 +1,4 @@
-// Small helpers for the other files, which interactive.py joins into one script.
+// Small helpers for the other files, which assets.py joins into one script.
 
 function setAll(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
