@@ -27,7 +27,9 @@ COURSE = Course(Path(__file__).parents[1])
 FIRST_TARGET, LATER_TARGET = 10, 0.5
 REPEATS = 5
 CHECK = """async (box, code) => {
-  box.querySelector("textarea").value = code;
+  const area = box.querySelector("textarea");
+  area.value = code;
+  area.dispatchEvent(new InputEvent("input"));
   const start = performance.now();
   box.querySelector(".practice-check").click();
   const stop = box.querySelector(".practice-stop");

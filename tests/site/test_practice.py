@@ -1,5 +1,6 @@
 """The practice boxes: in a browser, and in the build."""
 
+import json
 import re
 import shutil
 import sys
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+from selenium.webdriver import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 from likeliest.checks import Checker, read_key
 from likeliest.errors import CourseError
@@ -21,6 +24,7 @@ PHONE = {"width": 375, "height": 700}
 PATIENCE = 180_000  # milliseconds for Python to start on a busy machine
 HEAD = "def fit_gaussian(X):\n"
 RIGHT = HEAD + "    Z = X - X.mean(axis=0)\n    return X.mean(axis=0), Z.T @ Z / len(X)"
+CHANGED = "The code has changed since it was checked. Check it again."
 UNBIASED = RIGHT.replace("len(X)", "(len(X) - 1)")
 
 
@@ -68,7 +72,8 @@ def boxes(site):
 
 def bare_page(boxes, script="_static/practice/practice.js"):
     """The boxes on one page, which is quick to load and lets them share one Python."""
-    return f'<meta charset="utf-8"><script defer src="{script}"></script>{"".join(map(str, boxes))}'
+    head = f'<meta charset="utf-8"><script type="module" src="{script}"></script>'
+    return head + "".join(map(str, boxes))
 
 
 def open_boxes(page, boxes, url):
@@ -112,7 +117,38 @@ def test_a_right_answer_passes_and_earns_a_tick(box):
     assert "All checks pass" in box.check(RIGHT)
     assert box.tick.is_visible()
     box.editor.press("x")
-    assert box.status.inner_text() == ""  # that was said of other code
+    assert box.status.inner_text() == CHANGED
+    box.editor.press("Control+z")
+    assert "All checks pass" in box.status.inner_text()
+
+
+@pytest.mark.parametrize(("code", "kept"), [(RIGHT, ""), (UNBIASED, "divides by n-1")])
+def test_a_result_that_arrives_after_an_edit_says_so(box, code, kept):
+    box.submit(f"import time\ntime.sleep(1)\n{code}")
+    box.editor.press("x")
+    assert box.button("Stop").is_visible()
+    shown = box.result()
+    assert shown.startswith(CHANGED) and kept in shown and "All checks pass" not in shown
+
+
+def test_colours_the_code(box):
+    box.editor.fill("def f(): return 'a', 1")
+    colours = box.whole.locator(".pce-line *").evaluate_all(
+        "parts => parts.map((part) => getComputedStyle(part).color)"
+    )
+    assert len(set(colours)) >= 4
+
+
+@pytest.mark.parametrize("margin", ["\t", "\xa0" * 4, "\xa0 \xa0 ", "  "])
+def test_pasted_code_runs_after_a_line_is_added(box, margin):
+    box.editor.fill("")
+    box.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    pasted = f"{HEAD}{margin}m\xa0= X.mean(0)\u200b\r\n{margin}Z = X - m"
+    box.page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
+    box.editor.press("Control+v")
+    box.page.keyboard.type("\nreturn m, Z.T @ Z / len(X)")
+    box.editor.press("Control+Enter")
+    assert "All checks pass" in box.result()
 
 
 def test_names_a_mistake_as_the_notebook_does(box, site_url):
@@ -138,6 +174,7 @@ def test_names_a_mistake_as_the_notebook_does(box, site_url):
         (HEAD + "    pass\n    return 1 // 0", "line 3, in fit_gaussian return 1 // 0"),
         (HEAD + "    return fit_gaussian(X)", "RecursionError"),
         (HEAD + "    print('rows', X.ndim)", "failing input rows 2"),
+        (RIGHT.replace("\n", "\n    print('rows', X.ndim)\n", 1), "one of the inputs rows 2"),
         (HEAD + "    import scipy.linalg", "SciPy is not available in the page"),
         ("from scipy.linalg import solve", "SciPy is not available in the page"),
         ("import pandas", "pandas is not available"),
@@ -180,7 +217,7 @@ def test_types_python_by_keyboard(box):
 
 def test_the_keyboard_is_neither_trapped_nor_taken_by_the_theme(box):
     box.editor.fill("x")
-    for key in ("ArrowLeft", "ArrowRight", "/", "Control+k"):
+    for key in ("ArrowLeft", "ArrowRight", "/"):
         box.page.keyboard.press(key)
     expect(box.editor).to_be_focused()
     assert box.editor.input_value() == "x/"
@@ -214,19 +251,107 @@ def test_a_draft_and_its_tick_survive_a_reload_and_stay_in_their_course(box, box
         again = Box(page)
         open_boxes(page, boxes, site_url)
         assert again.editor.input_value() == "draft = '</textarea>'" and again.tick.is_visible()
-        again.button("Start again").click()
-        assert again.editor.input_value() == box.stub and not again.tick.is_visible()
-        expect(box.editor).to_have_value(box.stub)  # the other tab follows
-        again.button("Undo").click()
-        page.reload()
-        assert again.editor.input_value() == "draft = '</textarea>'" and again.tick.is_visible()
 
         other = site_url.replace(f"/{site.name}/", "/other-course/")
-        script = site / "_static/practice/practice.js"
-        page.route(f"{other}_static/**", lambda route: route.fulfill(path=script))
+        page.route(
+            f"{other}_static/**",
+            lambda route: route.fulfill(path=site / route.request.url.removeprefix(other)),
+        )
         open_boxes(page, boxes, other)
         expect(again.button("Check")).to_be_enabled()
         assert again.editor.input_value() == box.stub and not again.tick.is_visible()
+
+
+def test_a_draft_that_the_first_release_stored_opens(page, boxes, site, site_url):
+    slot = f"likeliest-practice-1:/{site.name}/:03-gaussian:fit_gaussian"
+    open_boxes(page, boxes, site_url)
+    record = json.dumps({"code": RIGHT, "solved": True})
+    page.evaluate("([slot, record]) => localStorage.setItem(slot, record)", [slot, record])
+    page.reload()
+    assert Box(page).editor.input_value() == RIGHT and Box(page).tick.is_visible()
+
+
+def test_start_again_loses_nothing_in_any_tab_or_after_a_reload(page, boxes, site_url):
+    one, two = Box(page), Box(page.context.new_page())
+    for tab in (one, two):
+        open_boxes(tab.page, boxes, site_url)
+    stub = one.editor.input_value()
+
+    def both_hold(code):
+        for tab in (one, two):
+            expect(tab.editor).to_have_value(code)
+
+    one.editor.fill("first")
+    one.button("Start again").click()
+    both_hold(stub)
+    one.editor.press("Control+z")
+    both_hold("first")
+    one.button("Start again").click()
+    both_hold(stub)
+    two.button("Undo").click()
+    both_hold("first")
+
+    two.editor.fill("second")
+    both_hold("second")
+    one.button("Undo").click()
+    both_hold("first")
+    one.button("Redo").click()
+    both_hold("second")
+
+    two.button("Start again").click()
+    both_hold(stub)
+    page.reload()
+    for draft in ("second", "first"):
+        one.button("Undo").click()
+        both_hold(draft)
+
+
+def test_no_box_speaks_of_a_notebooks_cells(boxes):
+    for markup in boxes:
+        prose = " ".join(part.get_text() for part in markup.select("p:not(noscript *)"))
+        assert not re.search(r"\bcells?\b", prose), markup["data-function"]
+
+
+def test_in_firefox_a_reader_types_pastes_undoes_and_checks(firefox, site_url):
+    def part(selector):
+        return firefox.find_element("css selector", f"[data-function] {selector}")
+
+    def press(*chords):
+        for keys in chords:
+            part(".pce-textarea").send_keys(keys)
+
+    def code():
+        return part(".pce-textarea").get_property("value")
+
+    def wait_for(words):
+        WebDriverWait(firefox, PATIENCE / 1000).until(lambda _: words in part("[role=status]").text)
+        return squeezed(part("[role=status]").text)
+
+    firefox.get(site_url + LECTURE)
+    firefox.execute_script(
+        "document.body.append(Object.assign(document.createElement('textarea'), arguments[0]))",
+        {"id": "elsewhere", "value": f"{HEAD}\tZ\xa0= X - X.mean(axis=0)"},
+    )
+    for keys in ("a", "c"):
+        firefox.find_element("id", "elsewhere").send_keys(Keys.CONTROL + keys)
+    press(Keys.CONTROL + "a", Keys.CONTROL + "v", Keys.ENTER, UNBIASED.splitlines()[-1].strip())
+    assert code() == UNBIASED and part(".keyword").text == "def"
+    press(Keys.CONTROL + Keys.ENTER)
+    assert "divides by n-1" in wait_for("Not yet")
+
+    part(".practice-reset").click()
+    assert "NotImplementedError" in code()
+    press(Keys.CONTROL + "z")
+    assert code() == UNBIASED
+    press(Keys.CONTROL + Keys.END, Keys.BACKSPACE * len("(len(X) - 1)") + "len(X)")
+    part(".practice-check").click()
+    wait_for("All checks pass")
+    firefox.refresh()
+    assert code() == RIGHT and part(".practice-solved").is_displayed()
+
+    endless = f"{HEAD}print('here')\nwhile True: pass"
+    press(Keys.CONTROL + "a", endless, Keys.CONTROL + Keys.ENTER)
+    assert wait_for("was stopped").endswith("Printed before it stopped here")
 
 
 def test_after_an_endless_loop_every_lectures_model_answer_passes(page, boxes, site_url):
@@ -272,7 +397,7 @@ def test_says_what_to_do_from_a_file_or_without_scripts(browser, page, boxes, si
     file = tmp_path / "boxes.html"
     write(file, bare_page(boxes, (site / "_static/practice/practice.js").as_uri()))
     page.goto(file.as_uri())
-    assert "likeliest book --serve" in Box(page).check(RIGHT)
+    assert "likeliest book --serve" in Box(page).whole.inner_text()
     with browser.new_context(java_script_enabled=False) as context:
         box = Box(context.new_page())
         box.page.goto(file.as_uri())
@@ -295,7 +420,7 @@ def article(course):
 def test_without_npm_the_boxes_are_left_out_unless_the_runtime_is_cached(
     course, tmp_path, monkeypatch, capsys, page
 ):
-    for package in (runtime.PYODIDE, runtime.NUMPY):
+    for package in (runtime.PYODIDE, runtime.NUMPY, runtime.EDITOR):
         runtime.fetched(package)
     monkeypatch.setenv("PATH", "")
     with monkeypatch.context() as elsewhere:

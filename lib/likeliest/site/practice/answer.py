@@ -3,12 +3,13 @@
 import ast
 import builtins
 import contextlib
+import copy
 import functools
 import io
 import json
 import linecache
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,15 @@ FILE = "your code"
 MAX_PRINTED = 4000
 
 Report = dict[str, Any]
+Show = Callable[[str], object]
 
 
-def check(key_file: str, function: str, code: str) -> str:
-    """JSON: `verdicts` and those of `earlier` functions, or an `error`; and what was printed."""
-    printed = Printed()
+def check(key_file: str, function: str, code: str, show: Show) -> str:
+    """JSON: `verdicts` and those of `earlier` functions, or an `error`; and what was printed.
+
+    `show` is told all along what the call under way has printed, in case it never returns.
+    """
+    printed = Printed(show)
     with numpy_restored():
         report = examine(native_key(key_file), function, code, printed)
     return json.dumps({"printed": printed.getvalue(), **report})
@@ -35,7 +40,7 @@ def check(key_file: str, function: str, code: str) -> str:
 
 def examine(key: Key, function: str, code: str, printed: "Printed") -> Report:
     linecache.cache[FILE] = (len(code), None, code.splitlines(keepends=True), FILE)
-    namespace = {
+    namespace: dict[str, Any] = {
         "__name__": "__main__",
         "__builtins__": vars(builtins) | {"__import__": import_or_explain},
         "np": np,
@@ -55,10 +60,24 @@ def examine(key: Key, function: str, code: str, printed: "Printed") -> Report:
     if not callable(namespace.get(function)):
         return refusal(f"Your code must define `{function}`, with that very name")
 
+    def trace(arguments: Sequence[Any]) -> str:
+        """The checks are silent, and `print` is the only debugger that the page has."""
+        traced = Printed(printed.show)
+        with contextlib.suppress(BaseException), traced.capturing():  # the verdicts tell of errors
+            namespace[function](*copy.deepcopy(arguments))
+        return traced.getvalue()
+
+    cases = [case for criterion in key.function(function).criteria for case in criterion.cases]
+    traces = [trace(case.arguments) for case in cases if "print" in code]
     checker = Checker(key, namespace)
     verdicts = checker.verdicts(function)
+    report: Report = {"verdicts": list(map(asdict, verdicts))}
+    try:
+        report["on_failing_input"] = trace(checker.failing_input(function))
+    except ValueError:  # every result is right
+        report["on_some_input"] = next(filter(None, traces), "")
     if all(verdict.passed for verdict in verdicts):
-        return {"verdicts": list(map(asdict, verdicts))}
+        return report
     builds_on = key.function(function).builds_on
     called = [
         (node.id, node.lineno)
@@ -69,27 +88,14 @@ def examine(key: Key, function: str, code: str, printed: "Printed") -> Report:
         if name not in namespace and verdicts[0].kind == "builds-on":
             return refusal(f"`{name}` is not defined here. Write it in this box too", line)
     earlier = [checker.verdicts(name) for name in builds_on if name in namespace]
-    return {
-        "verdicts": list(map(asdict, verdicts)),
-        "earlier": [list(map(asdict, each)) for each in earlier if not all(v.passed for v in each)],
-        "traced": printed_on_failing_input(checker, function),
-    }
+    failed = [each for each in earlier if not all(verdict.passed for verdict in each)]
+    return report | {"earlier": [list(map(asdict, each)) for each in failed]}
 
 
 def refusal(message: str, number: int | None = None) -> Report:
     source = linecache.getline(FILE, number or 0).strip()[:MAX_TEXT]
     line = f"line {number}: {source}".removesuffix(": ") if number else ""
     return {"error": {"message": message if message[-1] in ".?" else f"{message}.", "line": line}}
-
-
-def printed_on_failing_input(checker: Checker, function: str) -> str:
-    """The checks are silent, and `print` is the only debugger that the page has."""
-    printed = Printed()
-    with contextlib.suppress(BaseException):  # the verdicts already tell of any exception
-        arguments = checker.failing_input(function)
-        with printed.capturing():
-            checker.namespace[function](*arguments)
-    return printed.getvalue()
 
 
 def import_or_explain(name: str, *arguments: Any, **options: Any) -> Any:
@@ -136,10 +142,16 @@ def numpy_restored() -> Iterator[None]:
 class Printed(io.StringIO):
     """Keeps the start of what is printed."""
 
+    def __init__(self, show: Show) -> None:
+        super().__init__()
+        self.show = show
+        show("")
+
     def write(self, text: str) -> int:
         room = MAX_PRINTED - self.tell()
         if room >= 0:
             super().write(text if len(text) <= room else text[:room] + "\n(and more)")
+            self.show(self.getvalue())
         return len(text)
 
     @contextlib.contextmanager

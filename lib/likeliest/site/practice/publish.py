@@ -20,9 +20,10 @@ from likeliest.site.practice import runtime
 from likeliest.site.practice.box import ASSIGNMENTS
 
 HERE = Path(__file__).parent
-PAGE_SCRIPTS = ("editor.js", "report.js", "python.js", "box.js")
+PAGE_SCRIPTS = ("editor.js", "drafts.js", "report.js", "python.js", "box.js")
 LIBRARY = ("__init__.py", "errors.py", "checks/*.py", "models/*.py")
-RUNTIME = runtime.PYODIDE.file.removesuffix(".tgz")
+RUNTIME = runtime.PYODIDE.folder
+EDITOR = f"{runtime.EDITOR.folder}/dist"
 
 
 def site_folder(app: Sphinx) -> Path:
@@ -45,7 +46,7 @@ def equip_site(app: Sphinx, env: BuildEnvironment) -> list[str]:
 
 def install_runtime(folder: Path) -> bool:
     try:
-        runtime.install(folder / RUNTIME)
+        runtime.install(folder)
     except (CourseError, OSError) as error:
         print(f"The practice boxes were left out: {error}.")  # a warning would fail the build
         return False
@@ -70,10 +71,10 @@ def write_files(folder: Path, course: Course, assignments: set[str]) -> None:
         "counted": sum(size for name, size in sizes.items() if not name.endswith(".js")),
         "version": fingerprint(files.values())[:8],  # keeps a browser from mixing two builds
     }
-    # One classic script, since a page opened as a file cannot load a module, even to say so.
+    # Joined into one module, so that the version in its address covers them all.
     scripts = [(HERE / "web" / name).read_text(encoding="utf-8") for name in PAGE_SCRIPTS]
-    script = ['"use strict";', "{", f"const MANIFEST = {json.dumps(manifest)};", *scripts, "}\n"]
-    files["practice.js"] = "\n".join(script).encode()
+    script = "\n".join([f"const MANIFEST = {json.dumps(manifest)};", *scripts])
+    files["practice.js"] = script.replace('"prism-code-editor/', f'"./{EDITOR}/').encode()
     files["practice.css"] = (HERE / "web/practice.css").read_bytes()
     for name, content in files.items():
         write_if_changed(folder / name, content)
@@ -102,5 +103,6 @@ def drop_boxes_without_runtime(app: Sphinx, tree: nodes.document, page: str) -> 
 
 def equip_page(app: Sphinx, page: str, *_: Any) -> None:
     if ASSIGNMENTS in app.env.metadata.get(page, {}) and site_folder(app).is_dir():
-        app.add_js_file("practice/practice.js", loading_method="defer")
+        app.add_js_file("practice/practice.js", type="module")
+        app.add_css_file(f"practice/{EDITOR}/layout.css")
         app.add_css_file("practice/practice.css")

@@ -1,6 +1,7 @@
-"""Python and NumPy for the browser, from their makers' packages."""
+"""Python, NumPy and an editor for the browser, from their makers' packages."""
 
 import hashlib
+import re
 import shutil
 import subprocess
 import sys
@@ -12,8 +13,10 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from likeliest.errors import CourseError
+from likeliest.files import write_if_changed
 
 DOWNLOAD_SECONDS = 300
+NPM_OPTIONS = "--ignore-scripts --fetch-retries=1 --fetch-retry-mintimeout=500"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Package:
     sha256: str
     client: str
     arguments: str
+    served: str = ""  # matches the members of an archive that the site needs
+
+    @property
+    def folder(self) -> str:
+        return self.file.removesuffix(".tgz")
 
     def is_at(self, path: Path) -> bool:
         return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
@@ -34,7 +42,8 @@ PYODIDE = Package(
     "pyodide-314.0.8.tgz",
     "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
     "npm",
-    "pack pyodide@314.0.8 --ignore-scripts --fetch-retries=1 --fetch-retry-mintimeout=500",
+    f"pack pyodide@314.0.8 {NPM_OPTIONS}",
+    r"pyodide(\.asm)?\.mjs|pyodide\.asm\.wasm|python_stdlib\.zip|(pyodide-lock|package)\.json",
 )
 NUMPY = Package(
     "numpy-2.6.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl",
@@ -43,15 +52,14 @@ NUMPY = Package(
     "download numpy==2.6.0 --no-deps --only-binary=:all: --python-version=3.14 "
     "--platform=pyemscripten_2026_0_wasm32 --retries=1 --no-input --disable-pip-version-check",
 )
-# Browsers refuse a module from a server that does not know the suffix .mjs, as many do not.
-PYODIDE_FILES = {
-    "pyodide.mjs": "pyodide.js",
-    "pyodide.asm.mjs": "pyodide.asm.js",
-    "pyodide.asm.wasm": "pyodide.asm.wasm",
-    "python_stdlib.zip": "python_stdlib.zip",
-    "pyodide-lock.json": "pyodide-lock.json",
-    "package.json": "package.json",  # names the licence and the source
-}
+EDITOR = Package(
+    "prism-code-editor-5.4.0.tgz",
+    "b735273a0e5aeed63492d0e2a18d75e7e72ccbb960e25b55d75fc4be3eddffa2",
+    "npm",
+    f"pack prism-code-editor@5.4.0 {NPM_OPTIONS}",
+    r"LICENSE|dist/(layout\.css|(utils/|extensions/commands/)?index\.js|.*languages/python\.js"
+    r"|(commands|core|jsx-shared|language|patterns|shared|utils)-[\w-]+\.js)",
+)
 
 
 def fetched(package: Package) -> Path:
@@ -80,16 +88,21 @@ def fetched(package: Package) -> Path:
         return download.replace(cache / package.file)
 
 
-def install(folder: Path) -> None:
-    """Put the runtime in `folder`, unless it is there."""
-    wheel = folder / NUMPY.file
-    if NUMPY.is_at(wheel):  # it is written last
-        return
-    pyodide, numpy = fetched(PYODIDE), fetched(NUMPY)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(pyodide) as archive:
+def unpack(file: Path, served: str, folder: Path) -> None:
+    with tarfile.open(file) as archive:
         for member in archive:
-            name = PYODIDE_FILES.get(member.name.removeprefix("package/"))
-            if name and (content := archive.extractfile(member)):
-                (folder / name).write_bytes(content.read())
-    shutil.copyfile(numpy, wheel)
+            name = member.name.removeprefix("package/")
+            if re.fullmatch(served, name) and (content := archive.extractfile(member)):
+                # Browsers refuse a module from a server that does not know .mjs, as many do not.
+                write_if_changed(folder / name.replace(".mjs", ".js"), content.read())
+
+
+def install(folder: Path) -> None:
+    """Put each package in a folder of its own below `folder`, unless they are there."""
+    wheel = folder / PYODIDE.folder / NUMPY.file
+    if NUMPY.is_at(wheel) and (folder / EDITOR.folder).is_dir():  # the wheel is written last
+        return
+    files = {package: fetched(package) for package in (PYODIDE, NUMPY, EDITOR)}
+    for package in (PYODIDE, EDITOR):
+        unpack(files[package], package.served, folder / package.folder)
+    shutil.copyfile(files[NUMPY], wheel)

@@ -11,6 +11,7 @@ from likeliest.errors import CourseError
 from likeliest.site.privacy import released_files
 
 HEADING = re.compile(r"^#+ .*\n?", re.MULTILINE)
+ANSWER_CELL = re.compile(r"\b(?:the\s+(?:answer\s+cells?|cell\s+below)|this\s+cell)\b")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def read_task(course: Course, assignment: str, function: str) -> Task:
         position = ids.index(name) if name in ids else 0
         if not position or cells[position - 1].cell_type != "markdown":
             return "", ""
-        *before, statement = HEADING.split(cells[position - 1].source, maxsplit=1)
+        text = ANSWER_CELL.sub("this box", cells[position - 1].source)
+        *before, statement = HEADING.split(text, maxsplit=1)
         return "".join(before).strip(), statement.strip()
 
     conventions, _ = sections(key.functions[0].name)

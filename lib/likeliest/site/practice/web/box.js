@@ -1,66 +1,49 @@
 // Joins each box's editor, buttons, status and stored draft.
-const OPENED_AS_FILE =
-  "A browser will not run Python in a page that is opened as a file. In the course folder, run " +
-  "`likeliest book --serve`, and open the address that it prints.";
 
 function makeBox(box) {
   const part = (name) => box.querySelector(`.practice-${name}`);
-  const [check, stop, reset, status, tick] = ["check", "stop", "reset", "status", "solved"].map(part);
-  const [area, progress] = [box.querySelector("textarea"), box.querySelector("progress")];
+  const [check, stop, status, tick] = ["check", "stop", "status", "solved"].map(part);
+  const [plain, progress] = [box.querySelector("textarea"), box.querySelector("progress")];
   const { assignment, function: name } = box.dataset;
   const say = (text) => status.textContent === text || status.replaceChildren(sentence(text));
 
-  // The book's path keeps two courses on one host apart. The 1 is the version of the record.
-  const slot = `likeliest-practice-1:${BOOK.pathname}:${assignment}:${name}`;
-  const blank = { code: area.defaultValue, solved: false };
-  const current = () => ({ code: area.value, solved: !tick.hidden });
-  const setCode = makeEditor(area, part("lines"), run);
-  let discarded, running;
+  const stub = plain.defaultValue;
+  const store = makeStore(box.dataset, stub, () => (part("unsaved").hidden = false));
+  const first = store.read();
+  const editor = makeEditor(plain, [...first.earlier, first.code], { onChange, onSubmit: run });
+  let saved = editor.code();
+  let running, result;
 
-  function show({ code, solved }) {
-    setCode(code);
-    tick.hidden = !solved;
+  function onChange() {
+    if (editor.code() !== saved) store.write({ code: (saved = editor.code()) });
+    if (result && result.isCurrent !== (result.code === editor.code())) showResult();
   }
 
-  function stored() {
-    try {
-      return { ...blank, ...JSON.parse(localStorage.getItem(slot)) };
-    } catch {
-      return blank;
-    }
-  }
-
-  function save() {
-    try {
-      if (area.value === blank.code && tick.hidden) localStorage.removeItem(slot);
-      else localStorage.setItem(slot, JSON.stringify(current()));
-    } catch {
-      part("unsaved").hidden = false;
-    }
-  }
-
-  function offerUndo(draft) {
-    discarded = draft;
-    reset.textContent = draft ? "Undo" : "Start again";
+  /** A diagnosis helps while the code is being mended, but a pass must not outlive its code. */
+  function showResult() {
+    result.isCurrent = result.code === editor.code();
+    const drawn = result.isCurrent || !isSolved(result.report) ? drawReport(result.report) : [];
+    const note = sentence("The code has changed since it was checked. Check it again.", "practice-stale");
+    status.replaceChildren(...(result.isCurrent ? drawn : [note, ...drawn]));
   }
 
   function setRunning(controller) {
     running = controller;
     if (document.activeElement === stop) check.focus();
     check.ariaDisabled = String(Boolean(running)); // `disabled` would lose the keyboard's place
-    reset.disabled = Boolean(running);
     stop.hidden = !running;
     progress.hidden = true;
   }
 
   async function run() {
-    if (location.protocol === "file:") return say(OPENED_AS_FILE);
     if (running) return;
+    const code = editor.code();
+    result = undefined;
     setRunning(new AbortController());
     status.style.minHeight = `${status.offsetHeight}px`; // so that the page below does not jump
     say("Checking…");
     const report = await checkInPython(
-      { assignment, name, code: area.value },
+      { assignment, name, code },
       {
         signal: running.signal,
         onLoading(share) {
@@ -77,32 +60,34 @@ function makeBox(box) {
     );
     setRunning(undefined);
     status.style.minHeight = "";
-    status.replaceChildren(...drawReport(report));
+    result = { code, report };
+    showResult();
     if (isSolved(report)) {
       tick.hidden = false;
-      save();
+      store.write({ solved: true });
     }
   }
 
-  check.addEventListener("click", run);
-  stop.addEventListener("click", () => running?.abort());
-  reset.addEventListener("click", () => {
-    const next = discarded ?? blank;
-    offerUndo(discarded || area.value === blank.code ? undefined : current());
-    show(next);
-    save();
-    status.replaceChildren();
-  });
-  area.addEventListener("input", () => {
-    offerUndo(undefined);
-    save();
-    if (status.querySelector(".practice-headline.practice-passed")) status.replaceChildren();
-  });
-  addEventListener("storage", (event) => event.key === slot && show(stored())); // from another tab
+  function startAgain() {
+    store.keep(editor.code());
+    editor.replace(stub);
+    if (!running) status.replaceChildren();
+    result = undefined;
+  }
 
-  show(stored());
-  check.disabled = reset.disabled = false;
-  if (location.protocol === "file:") say(OPENED_AS_FILE);
+  const actions = { check: run, stop: () => running?.abort(), undo: editor.undo, redo: editor.redo, reset: startAgain };
+  for (const [button, action] of Object.entries(actions)) {
+    part(button).addEventListener("click", action);
+    part(button).disabled = false;
+  }
+  store.watch(() => {
+    const { code, solved } = store.read();
+    editor.replace(code);
+    saved = editor.code();
+    tick.hidden = !solved;
+  });
+  store.keep(first.code);
+  tick.hidden = !first.solved;
 }
 
 document.querySelectorAll(".practice-box").forEach(makeBox);

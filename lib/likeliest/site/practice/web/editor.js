@@ -1,91 +1,70 @@
-// Makes a textarea fit for Python: indentation, line numbers, and a height that follows the code.
+// Sets up the editor for Python.
+import { createEditor } from "prism-code-editor/index.js";
+import { defaultKeymap, editHistory, editorCommands, setIgnoreTab } from "prism-code-editor/extensions/commands/index.js";
+import { getLineBefore, insertText, setSelection } from "prism-code-editor/utils/index.js";
+import "prism-code-editor/languages/python.js";
+import "prism-code-editor/prism/languages/python.js";
+
 const INDENT = "    ";
 
-/** An edit that Ctrl+Z can undo, which only `execCommand` gives. */
-function replaceRange(area, start, end, text) {
-  if (area.value.slice(start, end) === text) return;
-  area.setSelectionRange(start, end);
-  if (document.execCommand(text ? "insertText" : "delete", false, text)) return;
-  area.setRangeText(text, start, end, "end");
-  area.dispatchEvent(new Event("input"));
-}
+/** Web pages and PDFs give spaces that Python refuses, and other editors indent with tabs. */
+const withPlainSpaces = (code) =>
+  code
+    .replace(/\p{Zs}/gu, " ")
+    .replace(/[\u200b\ufeff]/g, "")
+    .replace(/^[ \t]+/gm, (margin) => margin.replace(/ {4}| {0,3}\t/g, INDENT));
 
-const lineStart = (area) => area.value.slice(0, area.selectionStart).lastIndexOf("\n") + 1;
-const beforeCaret = (area) => area.value.slice(lineStart(area), area.selectionStart);
-
-function shiftLines(area, outwards) {
-  const { value, selectionStart: from, selectionEnd: to } = area;
-  const start = lineStart(area);
-  const end = `${value}\n`.indexOf("\n", Math.max(from, to - 1));
-  const lines = value.slice(start, end).split("\n");
-  const shifted = lines.map((line) => (outwards ? line.replace(/^( {1,4}|\t)/, "") : line && INDENT + line));
-  const text = shifted.join("\n");
-  replaceRange(area, start, end, text);
-  const first = from === start ? start : Math.max(start, from + shifted[0].length - lines[0].length);
-  area.setSelectionRange(first, Math.max(first, to + text.length - (end - start)));
-}
-
-function indent(area) {
-  const { selectionStart: from, selectionEnd: to } = area;
-  if (from < to) shiftLines(area, false);
-  else replaceRange(area, from, to, INDENT.slice(beforeCaret(area).length % INDENT.length));
-}
-
-function breakLine(area) {
-  const line = beforeCaret(area);
+/** The library's rule rounds a margin down to four spaces, which breaks code that has two. */
+function nextMargin(line) {
   const code = line.replace(/#.*/, "").trim();
-  let margin = line.match(/^\s*/)[0];
-  if (/[:([{]$/.test(code)) margin += INDENT;
-  else if (/^(return|raise|pass|break|continue)\b(.*[\w)\]"'])?$/.test(code)) margin = margin.slice(INDENT.length);
-  replaceRange(area, area.selectionStart, area.selectionEnd, `\n${margin}`);
-  area.scrollLeft = 0;
+  const margin = line.match(/^ */)[0];
+  if (/[:([{]$/.test(code)) return margin + INDENT;
+  return /^(return|raise|pass|break|continue)\b(.*[\w)\]"'])?$/.test(code) ? margin.slice(INDENT.length) : margin;
 }
 
-/** Returns a function that sets the code. */
-function makeEditor(area, gutter, onSubmit) {
-  const fit = () => {
-    const count = area.value.split("\n").length;
-    area.rows = Math.max(count + 1, 6);
-    gutter.textContent = Array.from({ length: count }, (_, index) => index + 1).join("\n");
-  };
-  area.addEventListener("input", fit);
+/** Takes the place of the textarea `plain`. Undo goes back through `versions`, from the last. */
+function makeEditor(plain, versions, { onChange, onSubmit }) {
+  const { Enter, "8+Enter": _, ...keys } = defaultKeymap;
+  const history = editHistory();
+  const editor = createEditor(
+    plain.parentElement,
+    { language: "python", tabSize: INDENT.length, value: withPlainSpaces(versions[0]) },
+    editorCommands({ ...keys, "Mod+Enter": () => (onSubmit(), true) }, []),
+    history,
+  );
+  const area = editor.textarea;
+  for (const { name, value } of plain.attributes) area.setAttribute(name, value);
+  plain.remove();
 
   // Tab passes through until the reader starts to edit, and again after Esc.
-  let editing = false;
-  area.addEventListener("blur", () => (editing = false));
-  for (const type of ["input", "click"]) area.addEventListener(type, () => (editing = true));
-
-  const onKey = (event) => {
-    if (event.target !== area) return;
-    event.stopImmediatePropagation();
-    if (event.isComposing) return;
-    const command = event.ctrlKey || event.metaKey;
-    if (event.key === "Enter" && command) {
-      event.preventDefault();
-      onSubmit();
-    } else if (event.key === "Tab") {
-      if (!editing || command || event.altKey) return;
-      event.preventDefault();
-      if (event.shiftKey) shiftLines(area, true);
-      else indent(area);
-    } else if (event.key !== "Shift") editing = event.key !== "Escape";
-  };
-  addEventListener("keydown", onKey, true); // ahead of the theme, whose shortcuts listen there
+  editor.keyCommandMap.Escape = () => void setIgnoreTab(true);
+  area.addEventListener("focus", () => setIgnoreTab(true));
+  area.addEventListener("keydown", ({ key }) => /^(Tab|Shift|Escape)$/.test(key) || setIgnoreTab(false));
+  for (const type of ["input", "click"]) area.addEventListener(type, () => setIgnoreTab(false));
 
   // A phone's keyboard does not say which key was pressed, only what it will do.
-  area.addEventListener("beforeinput", (event) => {
-    if (!event.cancelable) return;
-    const inMargin = area.selectionStart === area.selectionEnd && /^( {4})+$/.test(beforeCaret(area));
-    if (event.inputType === "insertLineBreak") {
-      event.preventDefault();
-      breakLine(area);
-    } else if (event.inputType === "deleteContentBackward" && inMargin) {
-      area.selectionStart -= INDENT.length;
-    }
-  });
-
-  return (code) => {
-    area.value = code;
-    fit();
+  const amend = (event) => {
+    const isBreak = event.inputType === "insertLineBreak" || event.data === "\n";
+    const given = event.data ?? "";
+    const text = isBreak ? `\n${nextMargin(getLineBefore(area.value, area.selectionStart))}` : withPlainSpaces(given);
+    if (!event.cancelable || text === given || text === "\n") return;
+    event.preventDefault();
+    event.stopPropagation();
+    insertText(editor, text);
+    if (isBreak) editor.container.scrollLeft = 0;
   };
+  editor.container.addEventListener("beforeinput", amend, true); // ahead of the history
+
+  /** One step of the history. Unlike `insertText`, it leaves the focus where it is. */
+  function replace(code) {
+    if (withPlainSpaces(code) === area.value) return;
+    setSelection(editor, 0); // or the step would be joined to the one before
+    area.dispatchEvent(new InputEvent("beforeinput"));
+    area.value = withPlainSpaces(code);
+    area.dispatchEvent(new InputEvent("input"));
+  }
+
+  versions.forEach(replace);
+  editor.on("update", () => queueMicrotask(onChange));
+  return { code: () => area.value, replace, undo: () => history.go(-1), redo: () => history.go(1) };
 }

@@ -1,5 +1,4 @@
 // The page's side of the worker. Ending the worker is the only way to stop code that never ends.
-const FOLDER = new URL(".", document.currentScript.src);
 const LIMIT_SECONDS = 8;
 
 let worker;
@@ -12,7 +11,7 @@ function checkInPython(request, listeners) {
 
 function ask(request, { signal, onLoading, onRunning }) {
   return new Promise((resolve) => {
-    let timer;
+    let timer, unfinished;
     const finish = (report) => {
       clearTimeout(timer);
       signal.onabort = null;
@@ -21,7 +20,7 @@ function ask(request, { signal, onLoading, onRunning }) {
     const abandon = (message) => {
       worker?.terminate();
       worker = undefined;
-      finish({ error: { message } });
+      finish({ error: { message }, unfinished });
     };
     const fail = (cause) =>
       abandon(
@@ -37,7 +36,7 @@ function ask(request, { signal, onLoading, onRunning }) {
     if (!worker) {
       onLoading(0);
       try {
-        worker = new Worker(new URL(`worker.js?v=${MANIFEST.version}`, FOLDER), { type: "module" });
+        worker = new Worker(new URL(`worker.js?v=${MANIFEST.version}`, import.meta.url), { type: "module" });
       } catch (error) {
         return fail(error.message);
       }
@@ -47,6 +46,7 @@ function ask(request, { signal, onLoading, onRunning }) {
     worker.onmessage = ({ data, target }) => {
       if (target !== worker) return;
       if ("progress" in data) onLoading(data.progress);
+      else if ("printed" in data) unfinished = data.printed;
       else if ("failed" in data) fail(data.failed);
       else if ("report" in data) finish(data.report);
       else {

@@ -1,5 +1,5 @@
 // Draws a report. Whatever may quote the reader's code goes in as text, never as markup.
-const BOOK = new URL("../..", document.currentScript.src);
+const BOOK = new URL("../..", import.meta.url);
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), className && { className });
@@ -57,14 +57,16 @@ function results(verdicts) {
 }
 
 function drawReport(report) {
-  const { error, verdicts, earlier = [], printed, traced } = report;
+  const { error, verdicts, earlier = [], printed, unfinished } = report;
   const headline = () =>
     isSolved(report)
       ? sentence("All checks pass", "practice-headline practice-passed")
       : sentence(`Not yet: ${verdicts.filter(passes).length} of ${verdicts.length} passed`, "practice-headline");
   return [
     ...(error ? [diagnosis(error)] : [headline(), ...results(verdicts)]),
-    listing("Printed on the smallest failing input", traced),
+    listing("Printed on the smallest failing input", report.on_failing_input),
+    listing("Printed on one of the inputs", report.on_some_input),
+    listing("Printed before it stopped", unfinished),
     ...earlier.flatMap((theirs) => [sentence(`Your \`${theirs[0].function}\``, "practice-headline"), ...results(theirs)]),
     listing("Your code printed", printed),
   ].filter(Boolean);

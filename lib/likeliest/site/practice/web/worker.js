@@ -50,7 +50,8 @@ async function answer({ assignment, name, code }) {
   if (!files.analyzePath(key).exists)
     files.writeFile(key, await bytes(`${encodeURIComponent(key)}?v=${manifest.version}`));
   postMessage({ running: true });
-  postMessage({ report: JSON.parse(check(key, name, code.toWellFormed?.() ?? code)) });
+  const show = (printed) => postMessage({ printed }); // at once, since the code may never return
+  postMessage({ report: JSON.parse(check(key, name, code.toWellFormed?.() ?? code, show)) });
 }
 
 onmessage = ({ data }) => {
