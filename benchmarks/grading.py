@@ -23,9 +23,9 @@ import psutil
 
 from likeliest.course import MARKER, Course
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
-from likeliest.grading.notebooks import Json, grade_id, text_of
-from likeliest.grading.scaffold import write_course
+from likeliest.grading.release.scaffold import write_course
 
 PARTS = ("stock", "scale", "each")
 STOCK_CONFIG = """

@@ -23,11 +23,11 @@ from timing import heading, milliseconds, race, row
 
 from likeliest.course import Course
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
 from likeliest.grading.intake import read_submission
 from likeliest.grading.lms.samples import Upload, write_download, write_sheet
-from likeliest.grading.notebooks import Json
-from likeliest.grading.scaffold import write_course
+from likeliest.grading.release.scaffold import write_course
 
 SYSTEMS = ("canvas", "blackboard", "brightspace", "moodle")
 FIGURE_BYTES = 100_000  # stored in each notebook, as after the student has run it

@@ -31,7 +31,7 @@ def parser() -> argparse.ArgumentParser:
         sub.set_defaults(target=target)
         return sub
 
-    init = command("init", "grading.scaffold:init", "write a course folder that you own")
+    init = command("init", "grading.release.scaffold:init", "write a course folder that you own")
     init.add_argument("folder", metavar="DIR", type=Path)
 
     book = command("book", "site.build:book", "build the site into _build/html")
@@ -42,17 +42,19 @@ def parser() -> argparse.ArgumentParser:
     demo.add_argument("folder", metavar="DIR", type=Path, nargs="?")
     demo.add_argument("--students", metavar="N", type=positive, default=24)
 
-    new = command("new", "grading.scaffold:new", "start a private assignment that already works")
+    new = command(
+        "new", "grading.release.scaffold:new", "start a private assignment that already works"
+    )
     new.add_argument("name", metavar="NAME")
 
     release = command("release", "grading.release:release", "make exercises/ from solutions/")
     release.add_argument("name", metavar="NAME", nargs="?", help="default: every assignment")
 
-    check = command("check", "grading.selfcheck:check", "check your notebook from a fresh state")
+    check = command("check", "grading.check:check", "check your notebook from a fresh state")
     check.add_argument("notebook", metavar="NOTEBOOK", type=Path)
     check.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
-    collect = command("collect", "grading.collect:collect", "put an LMS download in submitted/")
+    collect = command("collect", "grading.lms.collect:collect", "put an LMS download in submitted/")
     collect.add_argument("name", metavar="NAME")
     collect.add_argument("download", metavar="ZIP_OR_FOLDER", type=Path)
     collect.add_argument(
@@ -70,7 +72,13 @@ def parser() -> argparse.ArgumentParser:
         "--unconfined", action="store_true", help="run students' code with all your rights"
     )
 
-    export = command("export", "grading.export:export", "write the marks as a CSV file")
+    accept = command("accept", "grading.grade:accept", "let marks that are in doubt stand")
+    accept.add_argument("name", metavar="NAME")
+    accept.add_argument("doubt", metavar="DOUBT", help="its name, as `grade` prints it")
+    accept.add_argument("students", metavar="STUDENT", nargs="*", help="default: all who have it")
+    accept.add_argument("--scale", action="store_true", help="scale marks to a part's new points")
+
+    export = command("export", "grading.lms.export:export", "write the marks as a CSV file")
     export.add_argument("name", metavar="NAME")
     export.add_argument("--into", metavar="LMS.csv", type=Path, help="the LMS's own sheet to fill")
     export.add_argument("--output", metavar="OUT.csv", type=Path, required=True)

@@ -2,11 +2,28 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from likeliest.errors import CourseError
 
 MARKER = "nbgrader_config.py"
 LOCAL_BOOK = "http://localhost:8000/"  # where `likeliest book --serve` puts it
+
+
+def connect_nbgrader(c: Any) -> None:
+    """Make nbgrader's commands and formgrader's buttons run Likeliest's.
+
+    Every course's `nbgrader_config.py` makes this call, so a change here reaches them all.
+    """
+    plugins = "likeliest.grading.plugins"
+    c.CourseDirectory.source_directory = "solutions"
+    c.CourseDirectory.release_directory = "exercises"
+    c.GenerateAssignment.exporter_class = f"{plugins}.Releaser"
+    c.Autograde.exporter_class = f"{plugins}.Autograder"
+    c.GenerateFeedback.exporter_class = f"{plugins}.FeedbackWriter"
+    c.ExportApp.plugin_class = f"{plugins}.CsvExport"
+    c.HTMLExporter.preprocessors = [f"{plugins}.MarkingView"]
+    c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback", "*rubric*"]
 
 
 @dataclass(frozen=True)

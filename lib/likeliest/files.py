@@ -1,7 +1,8 @@
 """Sizes and fingerprints of files, and writing that leaves an unchanged file untouched."""
 
 import hashlib
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 KB = 1024
@@ -43,3 +44,16 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     draft.touch(mode)
     draft.write_bytes(content)
     draft.replace(path)
+
+
+def mirror(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make `folder` hold `files` and nothing else. With no files, there is no folder."""
+    for path in folder.glob("*"):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name not in files:
+            path.unlink()
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    if not files and folder.is_dir():
+        folder.rmdir()

@@ -8,7 +8,7 @@ import numpy as np
 
 from likeliest.checks import Outcome, attempt_all, evaluate, judge, key_filename, read_key
 from likeliest.course import Course
-from likeliest.grading.authoring import load_rubric
+from likeliest.grading.assignment.rubric import load_rubric
 from tests.assignments import by_arrays, by_loops
 
 COURSE = Course.shipped()

@@ -11,7 +11,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from likeliest.checks import key_filename
-from likeliest.grading.examine import Examiner, Marking
+from likeliest.grading.marking.examine import Examiner, Marking
 from tests.assignments.helpers import (
     COURSE,
     NAMES,

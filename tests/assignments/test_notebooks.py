@@ -6,7 +6,7 @@ import re
 import pytest
 
 from likeliest.checks import key_filename
-from likeliest.grading.generation import pending_changes
+from likeliest.grading.release.generation import pending_changes
 from tests.assignments.helpers import COURSE, NAMES, RUBRICS, grading, notebook, source, sources
 
 pytestmark = pytest.mark.parametrize("name", NAMES)

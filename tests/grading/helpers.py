@@ -1,6 +1,7 @@
 """Small courses, and the commands and readings that the tests of grading share."""
 
 import contextlib
+import csv
 import io
 import json
 import os
@@ -13,7 +14,7 @@ from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook, MissingEntry
 
 from likeliest.cli import main
-from likeliest.grading.notebooks import grade_id
+from likeliest.grading.assignment.notebooks import grade_id
 
 NAME = "waits"
 RIGHT = "def mean_wait(x):\n    return x.mean()"
@@ -98,3 +99,20 @@ def text_in(path, selector="main"):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def exported(root, name=NAME, *options):
+    """The rows of the plain export, by student."""
+    likeliest(root, "export", name, "--output", "plain.csv", *options)
+    with (root / "plain.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def states(root, name=NAME):
+    """For each student: the state, and the automatic and whole marks that are exported."""
+    automatic, whole = exported(root, name, "--autograded-only"), exported(root, name)
+    return {
+        student: (row["state"], *(float(each) if each else None for each in numbers))
+        for student, row in whole.items()
+        for numbers in [(automatic[student]["score"], row["score"])]
+    }

@@ -4,7 +4,7 @@ import copy
 import json
 
 from likeliest.course import Course
-from likeliest.grading.notebooks import grade_id
+from likeliest.grading.assignment.notebooks import grade_id
 from tests.grading.helpers import cell
 
 GAUSSIAN, IMPUTATION = "03-gaussian", "04-imputation"

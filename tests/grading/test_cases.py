@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from likeliest.checks import read_key
-from likeliest.grading.scaffold import write_course
+from likeliest.grading.release.scaffold import write_course
 from tests.grading.helpers import configure, contents, likeliest, page_of, scores, text_in
 from tests.grading.students import DISTANCE, ESSAY, FIT, GAUSSIAN, NLL, RIGHT, SAMPLE, Work
 

@@ -48,7 +48,7 @@ def test_a_carried_over_mistake_costs_once_and_the_page_says_so(shown):
 
 def test_the_report_holds_every_kind_of_finding(shown):
     report = shown[0] / "reports" / f"{NAME}.html"
-    assert text_in(report, "#mistakes h3").startswith("fit_gaussian: n-minus-1 2 students")
+    assert text_in(report, "#mistakes h3").startswith("fit_gaussian n-minus-1 2 students")
     assert "student-005, student-006" in text_in(report, "#unexplained")
     assert "student-004" in text_in(report, "#held")
     assert "22 hours late, with no penalty" in text_in(report, "#late")
@@ -97,7 +97,7 @@ def test_a_folder_that_the_demo_did_not_make_is_left_alone(tmp_path):
 
 
 def test_it_works_for_one_student_where_code_cannot_be_confined(tmp_path, monkeypatch):
-    for module in ("demo", "examine"):
+    for module in ("demo", "marking.examine"):
         monkeypatch.setattr(f"likeliest.grading.{module}.obstacle_to_confinement", lambda: "of X")
     assert "unconfined, because of X" in likeliest(tmp_path, "demo", "--students", "1")
     assert "divides by n-1" in text_in(page_of(tmp_path / "_demo", "student-001", NAME))

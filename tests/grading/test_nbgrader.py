@@ -11,7 +11,7 @@ from nbgrader.apps import NbGraderAPI
 from nbgrader.utils import determine_grade
 
 from likeliest.course import Course
-from likeliest.grading import settings
+from likeliest.grading.assignment.settings import Settings
 from tests.grading.helpers import (
     ESSAY,
     NAME,
@@ -37,7 +37,7 @@ PRIVATE = (b"RUBRIC", b"np.sum(x) / len(x)", b"divided by 24", b"BEGIN SOLUTION"
 
 def buttons(root):
     """What formgrader's buttons call."""
-    config = settings.load(Course(root)).config
+    config = Settings.of(Course(root)).config
     config.CourseDirectory.root = str(root)
     return NbGraderAPI(config=config)
 
@@ -63,17 +63,16 @@ def test_autograde_is_confined_and_gives_the_same_marks_and_pages(root):
         hand_in(root, student, {"mean_wait": RIGHT}, extra=[cell(spy)])
     for folder in ("feedback", "autograded"):
         shutil.rmtree(root / folder)
-    (root / "autograded" / "student-5" / NAME).mkdir(parents=True)  # nbgrader skips the last one
     status, printed = nbgrader(root, "autograde", NAME)
-    assert status == 1
-    assert printed.count("Traceback") == 1
-    assert "student-4 is held, with no mark" in printed
+    assert status == 0
+    assert "Traceback" not in printed
+    assert "student-4: 'waits.ipynb' is cut short" in printed
     assert {student: scores(root, student) for student in before} == before
     assert scores(root, "student-0") == before["student-3"]
     assert not (root / "proof").exists()
     assert page_of(root, "student-2").read_bytes() == page
     assert "student-0" in text_in(root / "reports" / f"{NAME}.html", "#everyone")
-    assert "1 examined now" in likeliest(root, "grade", NAME)
+    assert "0 graded now" in likeliest(root, "grade", NAME)
     assert_nothing_private(root)
 
 
@@ -89,7 +88,7 @@ def test_the_buttons_keep_marks_refresh_pages_and_leak_nothing(root):
             assert result["success"], result
     assert scores(root, "student-1")[ESSAY] == 1
     assert "Seen." in text_in(page_of(root, "student-1"), ".comment")
-    assert "What went wrong: rate" in text_in(page_of(root, "student-2"))
+    assert "This is the rate." in text_in(page_of(root, "student-2"))
     assert_nothing_private(root)
 
 

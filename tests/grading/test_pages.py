@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from nbconvert.filters import markdown2html
 from playwright.sync_api import expect
 
-from likeliest.grading.pages import inert
+from likeliest.grading.markup import inert
 from tests.grading.helpers import (
     ESSAY,
     NAME,

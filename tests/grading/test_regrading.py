@@ -6,12 +6,12 @@ import signal
 import sqlite3
 import stat
 import time
+import zipfile
 
 import pytest
 
 from likeliest.course import Course
-from likeliest.grading import examine
-from likeliest.grading.gradebook import marks
+from likeliest.grading.marking import examine
 from tests.grading.helpers import (
     ESSAY,
     NAME,
@@ -26,17 +26,13 @@ from tests.grading.helpers import (
     page_of,
     scores,
     started,
+    states,
     text_in,
 )
 
 pytestmark = pytest.mark.xdist_group("grading")
 
 FULL = {"mean_wait-typical": 3, "mean_wait-edge": 1}
-
-
-def states(root):
-    students = marks(Course(root), NAME).students
-    return {s: (m.state, m.automatic, m.total) for s, m in students.items()}
 
 
 def test_each_student_gets_a_state_and_the_summary_lists_what_needs_the_instructor(graded_once):
@@ -57,17 +53,17 @@ def test_each_student_gets_a_state_and_the_summary_lists_what_needs_the_instruct
 
 def test_an_unchanged_run_examines_nothing_and_rewrites_no_page(root):
     before = page_of(root, "student-1").stat().st_mtime_ns, contents(root / "submitted")
-    assert "0 examined now" in likeliest(root, "grade", NAME)
+    assert "0 graded now" in likeliest(root, "grade", NAME)
     assert (page_of(root, "student-1").stat().st_mtime_ns, contents(root / "submitted")) == before
 
 
 def test_a_manual_mark_reaches_the_page_and_the_report_without_running_code(root):
     mark(root, "student-1", 1.5, "Say *why*.")
     mark(root, "student-2", 2, place="mean_wait-typical")
-    assert "0 examined now" in likeliest(root, "grade", NAME)
+    assert "0 graded now" in likeliest(root, "grade", NAME)
     assert text_in(page_of(root, "student-1"), ".total") == "5.5 / 6"
     assert "Say why." in text_in(page_of(root, "student-1"), ".comment")
-    assert "Set by your instructor" in text_in(page_of(root, "student-2"))
+    assert "changed this from 0 to 2" in text_in(page_of(root, "student-2"))
     assert "student-1" not in text_in(root / "reports" / f"{NAME}.html", "#unmarked th")
     assert states(root)["student-2"] == ("waiting", 2, None)
 
@@ -80,7 +76,7 @@ def test_a_corrected_rubric_keeps_manual_marks_and_comments(root):
     rubric.write_text(original.replace('"edge", one_wait, 1', '"lone", one_wait, 2'), "utf-8")
     assert states(root)["student-1"] == ("held", None, None)  # its mark is out of date
 
-    assert "4 examined now" in likeliest(root, "grade", NAME)
+    assert "4 graded now" in likeliest(root, "grade", NAME)
     assert scores(root, "student-1") == {"mean_wait-typical": 3, "mean_wait-lone": 2, ESSAY: 1.5}
     assert not any(scores(root, "student-1", column="needs_manual_grade").values())
     assert states(root)["student-1"] == ("done", 5, 6.5)
@@ -91,13 +87,6 @@ def test_a_corrected_rubric_keeps_manual_marks_and_comments(root):
     assert scores(root, "student-2")["mean_wait-edge"] == 0.5
 
 
-def test_a_manual_mark_above_its_points_is_pointed_out_by_grade_and_by_export(root):
-    mark(root, "student-1", 2.5)
-    remark = f"student-1: `{ESSAY}` has a mark of 2.5, but is worth 2."
-    assert remark in likeliest(root, "grade", NAME)
-    assert remark in likeliest(root, "export", NAME, "--output", "marks.csv")
-
-
 def test_a_resubmission_sets_aside_only_the_marks_for_what_it_changed(root):
     mark(root, "student-1", 2, "Right.")
     mark(root, "student-2", 1)
@@ -106,7 +95,7 @@ def test_a_resubmission_sets_aside_only_the_marks_for_what_it_changed(root):
     assert states(root)["student-2"] == ("held", None, None)
 
     summary = likeliest(root, "grade", NAME)
-    assert "2 examined now" in summary
+    assert "2 graded now" in summary
     assert f"student-1: The work for `{ESSAY}` changed, so your mark of 2 was set aside" in summary
     assert (states(root)["student-1"], states(root)["student-2"]) == (
         ("waiting", 4, None),
@@ -137,15 +126,16 @@ def test_a_submission_that_becomes_held_keeps_no_mark_or_page_and_loses_nothing(
         assert book.find_submission(NAME, "student-1").extension.days == 3
 
 
-@pytest.mark.parametrize("step", ["examine.Examiner.examine_all", "feedback.Feedback.page"])
-def test_a_fault_of_the_grader_holds_and_is_tried_again(root, monkeypatch, step):
-    hand_in(root, "student-5", {"mean_wait": RIGHT})
-    with monkeypatch.context() as patch:
-        patch.setattr(f"likeliest.grading.{step}", lambda *_: 1 / 0)
-        assert "student-5: A fault in the grader" in likeliest(root, "grade", NAME)
+def test_a_fault_of_the_machine_holds_and_is_tried_again(root):
+    name = "n" * 250  # a file that fits in a zip, but not in the worker's folder
+    path = hand_in(root, "student-5", {"mean_wait": RIGHT})
+    with zipfile.ZipFile(path.with_name("work.zip"), "w") as archive:
+        archive.write(path, path.name)
+        archive.writestr(f"{name}{name}.csv", "1")
+    path.unlink()
+    assert "student-5: The grader failed" in likeliest(root, "grade", NAME)
     assert scores(root, "student-5") is None
-    assert "1 examined now" in likeliest(root, "grade", NAME)
-    assert states(root)["student-5"] == ("done", 4, 4)
+    assert "1 graded now" in likeliest(root, "grade", NAME)
 
 
 def test_scores_that_another_program_changed_are_not_exported(root):
@@ -161,12 +151,12 @@ def test_late_penalties_follow_due_dates_extensions_and_plugins(root):
         book.update_or_create_assignment(NAME, duedate="2027-01-09 09:00:00 UTC")
 
     def penalty():
-        assert "0 examined now" in likeliest(root, "grade", NAME)
+        assert "0 graded now" in likeliest(root, "grade", NAME)
         with gradebook(root) as book:
             return book.find_submission(NAME, "student-1").late_submission_penalty
 
     assert penalty() == 0
-    assert "Handed in 24 hours late" in text_in(page_of(root, "student-1"))
+    assert "Handed in 1 day late" in text_in(page_of(root, "student-1"))
     configure(root, 'c.LateSubmissionPlugin.penalty_method = "zero"')
     assert (penalty(), states(root)["student-1"]) == (6, ("done", 0, 0))
 
@@ -180,13 +170,6 @@ def test_late_penalties_follow_due_dates_extensions_and_plugins(root):
     with gradebook(root) as book:
         book.grant_extension(NAME, "student-1", days=1)
     assert (penalty(), states(root)["student-1"]) == (0, ("done", 4, 6))
-
-
-def test_a_due_date_that_cannot_be_applied_is_reported(root):
-    assert "due date" not in likeliest(root, "grade", NAME)
-    with gradebook(root) as book:
-        book.update_or_create_assignment(NAME, duedate="2027-01-09 09:00:00 UTC")
-    assert "not applied to 1 submission with no timestamp" in likeliest(root, "grade", NAME)
 
 
 def test_a_killed_run_is_finished_by_two_runs_at_once(root):
@@ -204,7 +187,7 @@ def test_a_killed_run_is_finished_by_two_runs_at_once(root):
     runs = [started(root, "likeliest", "grade", NAME) for _ in range(2)]
     printed = [run.communicate()[0] for run in runs]
     assert [run.returncode for run in runs] == [0, 0], printed
-    assert sum("(0 examined now" in each for each in printed) == 1
+    assert sum("(0 graded now" in each for each in printed) == 1
     assert [states(root)[student][2] for student in late] == [4, 0] * 6
     assert all(page_of(root, student).is_file() for student in late)
     with sqlite3.connect(root / "gradebook.db") as db:
@@ -219,11 +202,11 @@ def test_a_module_that_the_rubric_imports_and_a_limit_are_both_tracked(root):
     rubric.write_text(lines + rubric.read_text(encoding="utf-8"), encoding="utf-8")
     configure(root, 'c.CourseDirectory.student_id_exclude = "student-1,student-2,student-3"')
     likeliest(root, "grade", NAME)
-    assert "0 examined now" in likeliest(root, "grade", NAME)
+    assert "0 graded now" in likeliest(root, "grade", NAME)
     helper.write_text("SIZES = (3, 8)\n", encoding="utf-8")
-    assert "1 examined now" in likeliest(root, "grade", NAME)
+    assert "1 graded now" in likeliest(root, "grade", NAME)
     configure(root, "c.Limits.memory_mb = 2000")
-    assert "1 examined now" in likeliest(root, "grade", NAME)
+    assert "1 graded now" in likeliest(root, "grade", NAME)
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,22 @@ assignment and a plain one, collected for generated students and marked by hand,
 extra credit, a penalty plugin, an extension, a mark set aside, a held file and a `.DS_Store`.
 """
 
-import csv
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.grading.helpers import ESSAY, NAME, RIGHT, hand_in, likeliest, page_of, text_in
+from tests.grading.helpers import (
+    ESSAY,
+    NAME,
+    RATE,
+    RIGHT,
+    exported,
+    hand_in,
+    likeliest,
+    page_of,
+    text_in,
+)
 
 MARKS = {
     NAME: {
@@ -32,30 +41,28 @@ def root(tmp_path):
     return tmp_path / "course"
 
 
-def exported(root, name):
-    likeliest(root, "export", name, "--output", f"{name}.csv")
-    with (root / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["state"] != "absent"]
-    return {row["student"]: (row["score"], row["state"]) for row in rows}
+def marks(root, name):
+    rows = exported(root, name).items()
+    return {who: (row["score"], row["state"]) for who, row in rows if row["state"] != "absent"}
 
 
 @pytest.mark.parametrize("name", MARKS)
 def test_the_marks_are_the_same_before_and_after_grading_again(root, name):
-    assert exported(root, name) == MARKS[name]
+    assert marks(root, name) == MARKS[name]
     likeliest(root, "grade", name, "--force")
-    assert exported(root, name) == MARKS[name]
+    assert marks(root, name) == MARKS[name]
 
 
 def test_a_page_is_written_again_from_what_was_stored(root):
     shutil.rmtree(root / "feedback")
-    exported(root, NAME)
+    marks(root, NAME)
     assert "Say why." in text_in(page_of(root, "student-001"))
     assert "This is the rate." in text_in(page_of(root, "student-002"))
 
 
 def test_marks_follow_their_answers_through_a_resubmission(root):
     hand_in(root, "student-005", {"mean_wait": RIGHT, ESSAY: "It grows."})
-    hand_in(root, "student-002", {"mean_wait": RIGHT, ESSAY: "It shrinks."})
+    hand_in(root, "student-001", {"mean_wait": RATE, ESSAY: r"It is $\theta/24$."})
     likeliest(root, "grade", NAME)
-    marks = exported(root, NAME)
-    assert (marks["student-005"], marks["student-002"]) == (("4.5", "done"), ("5", "done"))
+    now = marks(root, NAME)
+    assert (now["student-005"], now["student-001"]) == (("4.5", "done"), ("1.5", "done"))

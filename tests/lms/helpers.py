@@ -3,7 +3,7 @@ import io
 import zipfile
 
 from likeliest.course import MARKER
-from likeliest.grading.collect import collect
+from likeliest.grading.lms.collect import collect
 
 NAME, NEXT = "03-gaussian", "04-imputation"
 NOTEBOOK = f"{NAME}.ipynb"

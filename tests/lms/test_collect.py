@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from nbgrader.utils import parse_utc
 
 from likeliest.errors import CourseError
-from likeliest.grading.collect import collect
+from likeliest.grading.gradebook.roster import Roster
 from likeliest.grading.lms import samples
+from likeliest.grading.lms.collect import collect
 from likeliest.grading.lms.names import safe_id
-from likeliest.grading.lms.roster import Roster
 from tests.lms.helpers import (
     NAME,
     NEXT,

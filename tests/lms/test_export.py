@@ -8,8 +8,8 @@ import pytest
 
 from likeliest.errors import CourseError
 from likeliest.grading import grade, gradebook
-from likeliest.grading.export import export
 from likeliest.grading.gradebook import Mark, Marks
+from likeliest.grading.lms.export import export
 from tests.lms.helpers import NAME, NEXT, NOTEBOOK, brightspace, moodle, rows_of, submitted, take
 
 NAMES = ["Élève Un", "King, Jr.", "Student Held", "Student Waiting", "Student Zero"]

@@ -9,18 +9,18 @@ from nbgrader.api import Gradebook
 
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
-from likeliest.grading import settings
 from likeliest.grading.assignment import Assignment
-from likeliest.grading.authoring import RUBRIC
-from likeliest.grading.collect import collect
+from likeliest.grading.assignment.rubric import RUBRIC
+from likeliest.grading.assignment.settings import Settings
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
-from likeliest.grading.examine import obstacle_to_confinement
-from likeliest.grading.export import export
 from likeliest.grading.grade import grade
 from likeliest.grading.lms import samples
+from likeliest.grading.lms.collect import collect
+from likeliest.grading.lms.export import export
+from likeliest.grading.marking.examine import obstacle_to_confinement
 from likeliest.grading.private import kept_from_git
 from likeliest.grading.release import release
-from likeliest.grading.scaffold import write_course
+from likeliest.grading.release.scaffold import write_course
 
 SIGN = ".likeliest-demo"
 SYSTEM = "blackboard"  # its downloads say when each file arrived
@@ -136,7 +136,7 @@ def _scratch_course(folder: Path, book: Path | None) -> Course:
 
 
 def _gradebook(course: Course) -> Gradebook:
-    return Gradebook(f"sqlite:///{settings.load(course).database}", "likeliest")
+    return Gradebook(f"sqlite:///{Settings.of(course).database}", "likeliest")
 
 
 def _mark_written_parts(assignment: Assignment, students: list[str]) -> None:

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from likeliest.grading.notebooks import Json, grade_id, text_of
+from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 
 ASSIGNMENT = "03-gaussian"
 

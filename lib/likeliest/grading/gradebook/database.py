@@ -1,8 +1,8 @@
 """Opening nbgrader's `gradebook.db`.
 
 nbgrader's own interface commits once for each cell, and takes seconds to import. Grading therefore
-speaks SQL to the same tables, and keeps its own records in two more, so that a mark and the record
-of how it came about are committed together.
+speaks SQL to the same tables, and keeps its own records in a few more, so that a mark and the
+record of how it came about are committed together.
 """
 
 import contextlib
@@ -13,43 +13,36 @@ from pathlib import Path
 from typing import Any
 
 from likeliest.errors import CourseError
-from likeliest.grading.private import locked
-from likeliest.grading.settings import Settings
 
 Database = sqlite3.Connection
 
-FORMAT = 1  # of the two tables below and the records in them; kept as SQLite's user_version
-ADDITIONS = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS likeliest_record (
-    assignment TEXT, student TEXT, record TEXT NOT NULL, PRIMARY KEY (assignment, student));
-CREATE TABLE IF NOT EXISTS likeliest_set_aside (
+FORMAT = 2  # of the tables below and the records in them; kept as SQLite's user_version
+ADDITIONS = (
+    """TABLE IF NOT EXISTS likeliest_record (
+    assignment TEXT, student TEXT, record TEXT NOT NULL, PRIMARY KEY (assignment, student))""",
+    """TABLE IF NOT EXISTS likeliest_set_aside (
     assignment TEXT, student TEXT, notebook TEXT, cell TEXT, basis TEXT,
     manual_score FLOAT, extra_credit FLOAT, comment TEXT,
-    PRIMARY KEY (assignment, student, notebook, cell, basis));
-CREATE INDEX IF NOT EXISTS likeliest_grade ON grade (notebook_id);
-CREATE INDEX IF NOT EXISTS likeliest_comment ON comment (notebook_id);
-CREATE INDEX IF NOT EXISTS likeliest_submitted ON submitted_notebook (assignment_id);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+    PRIMARY KEY (assignment, student, notebook, cell, basis))""",
+    """TABLE IF NOT EXISTS likeliest_out_of (
+    assignment TEXT, student TEXT, notebook TEXT, cell TEXT, manual_score FLOAT, points FLOAT,
+    PRIMARY KEY (assignment, student, notebook, cell, manual_score))""",
+    """TABLE IF NOT EXISTS likeliest_accepted (
+    assignment TEXT, student TEXT, what TEXT, PRIMARY KEY (assignment, student, what))""",
+    "TABLE IF NOT EXISTS likeliest_name (student TEXT PRIMARY KEY, name TEXT)",
+    "INDEX IF NOT EXISTS likeliest_grade ON grade (notebook_id)",
+    "INDEX IF NOT EXISTS likeliest_comment ON comment (notebook_id)",
+    "INDEX IF NOT EXISTS likeliest_submitted ON submitted_notebook (assignment_id)",
+)
 
 
 @contextlib.contextmanager
-def opened(settings: Settings) -> Iterator[Database]:
-    path = settings.database
+def connected(path: Path) -> Iterator[Database]:
     if not path.exists() or not path.stat().st_size:
-        with locked(settings.course):
-            if not path.exists() or not path.stat().st_size:
-                _create(path)
+        _create(path)
     try:
         with contextlib.closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
-                raise CourseError(f"{path} was written by a newer Likeliest. Upgrade Likeliest.")
-            if version < FORMAT:
-                db.executescript(ADDITIONS)
             yield db
     except sqlite3.DatabaseError as error:
         raise CourseError(f"The gradebook {path} cannot be used: {error}.") from error
@@ -63,12 +56,12 @@ def transaction(db: Database) -> Iterator[None]:
         yield
 
 
-def insert(db: Database, table: str, **values: Any) -> str:
-    """Add a row to one of nbgrader's tables, and return its id."""
-    values = {"id": uuid.uuid4().hex} | values
-    slots = ", ".join("?" * len(values))
-    db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({slots})", [*values.values()])
-    return values["id"]
+def for_students(
+    db: Database, query: str, assignment: str, student: str | None, column: str = "student"
+) -> list[sqlite3.Row]:
+    """The rows of a query that ends in a WHERE clause, for one student or for all."""
+    only = "" if student is None else f" AND {column} = :student"
+    return db.execute(query + only, {"assignment": assignment, "student": student}).fetchall()
 
 
 def row_id(db: Database, table: str, where: dict[str, Any], **values: Any) -> str:
@@ -76,7 +69,10 @@ def row_id(db: Database, table: str, where: dict[str, Any], **values: Any) -> st
     condition = " AND ".join(f"{column} = ?" for column in where)
     row = db.execute(f"SELECT * FROM {table} WHERE {condition}", [*where.values()]).fetchone()
     if row is None:
-        return insert(db, table, **where, **values)
+        new = {"id": uuid.uuid4().hex} | where | values
+        slots = ", ".join("?" * len(new))
+        db.execute(f"INSERT INTO {table} ({', '.join(new)}) VALUES ({slots})", [*new.values()])
+        return new["id"]
     for column, value in values.items():
         if row[column] != value:
             db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", (value, row["id"]))

@@ -1,112 +1,117 @@
-"""Write the result of grading one submission, as one transaction."""
+"""Store one `Graded`, with whatever the marker has entered for that very work."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import replace
 
+from likeliest.files import mirror
 from likeliest.grading.assignment import Assignment, Cell, Place
-from likeliest.grading.gradebook.aside import set_aside, take_back
 from likeliest.grading.gradebook.database import Database, row_id, transaction
-from likeliest.grading.gradebook.records import (
-    Entry,
-    Part,
-    Record,
-    place_key,
-    read_entries,
-    read_records,
-    write_record,
-)
+from likeliest.grading.gradebook.manual import set_aside, take_back
+from likeliest.grading.gradebook.records import Record, kept_folder, read_records, write_record
 from likeliest.grading.gradebook.registering import roles
+from likeliest.grading.gradebook.rows import Rows, Score, read_rows
+from likeliest.grading.marking.graded import Graded
 
 
-@dataclass(frozen=True)
-class Result:
-    """A held submission has only a record. `blank` holds the answers that were left as given."""
-
-    student: str
-    record: Record
-    timestamp: datetime | None = None
-    blank: frozenset[Place] = frozenset()
-
-
-def save(db: Database, assignment: Assignment, result: Result) -> None:
-    name, student, record = assignment.name, result.student, result.record
+def save(db: Database, assignment: Assignment, graded: Graded) -> None:
+    """The files come first. After a kill they disagree with the record, and are made again."""
+    name, student = assignment.name, graded.student
+    mirror(kept_folder(assignment, student), graded.files)
+    mirror(assignment.folder("autograded", student), graded.files)
     with transaction(db):
         row_id(db, "student", {"id": student})
-        before = read_records(db, name, student).get(student)
-        entry = read_entries(db, name, student).get(student)
-        extension = entry.extension if entry else before.extension if before else None
-        if not record.held:
-            _write_rows(db, assignment, result, before, entry, extension)
-        else:
-            record = replace(record, extension=extension)
-            if entry:
-                _withdraw(db, name, entry, before)
-        write_record(db, name, student, record)
+        before = read_records(db, assignment, student).get(student)
+        rows = read_rows(db, name, student).get(student)
+        extension = rows.extension if rows else before.extension if before else None
+        kept = _manual_scores(db, name, graded, before, rows)
+        if graded.has_run:
+            _write_rows(db, assignment, graded, kept, extension)
+        elif rows:
+            _withdraw(db, rows)
+        write_record(db, name, Record(graded, _best(assignment, graded, before), extension))
 
 
-def _withdraw(db: Database, assignment: str, entry: Entry, before: Record | None) -> None:
-    """nbgrader would add up rows without scores to 0, so a held submission has no rows."""
-    for place, part in entry.parts.items():
-        basis = before.basis(place) if before else ""
-        set_aside(db, (assignment, entry.student, *place, basis), part)
+def shares(graded: Graded, points: Mapping[Place, float]) -> dict[Place, float]:
+    """The automatic scores as shares of their points. What waits for the marker has lost none."""
+    return {
+        place: 1.0 if score is None or not points.get(place) else round(score / points[place], 9)
+        for place, score in graded.scores.items()
+    }
+
+
+def _best(assignment: Assignment, graded: Graded, before: Record | None) -> dict[Place, float]:
+    now = shares(graded, assignment.points)
+    if before is None or not before.best or not _is_same_work(before.graded, graded):
+        return now
+    # Before a cell was added, the work had lost nothing there.
+    return {**before.best, **{p: max(share, before.best.get(p, 1.0)) for p, share in now.items()}}
+
+
+def _is_same_work(old: Graded, new: Graded) -> bool:
+    """A new timestamp, say, changes the folder and none of the answers."""
+    common = old.bases.keys() & new.bases.keys()
+    same_answers = bool(common) and all(old.bases[place] == new.bases[place] for place in common)
+    return old.submission == new.submission or same_answers
+
+
+def _manual_scores(
+    db: Database, assignment: str, graded: Graded, before: Record | None, rows: Rows | None
+) -> dict[Place, Score]:
+    """Set aside what was entered for other work, and take back what was entered for this."""
+    old, kept = before.graded if before else graded, {}
+    for place, score in rows.scores.items() if rows else ():
+        basis = old.bases.get(place, "")
+        is_unchanged = old.submission == graded.submission or basis == graded.bases.get(place)
+        if not (graded.has_run and is_unchanged):
+            set_aside(db, (assignment, graded.student, *place), basis, score)
+        elif score.is_touched:
+            kept[place] = score
+    for place, basis in graded.bases.items():
+        if place not in kept:
+            kept[place] = take_back(db, (assignment, graded.student, *place), basis)
+    return kept
+
+
+def _withdraw(db: Database, rows: Rows) -> None:
+    """nbgrader would add up rows without scores to 0, so what has not run has no rows."""
     notebooks = "SELECT id FROM submitted_notebook WHERE assignment_id = ?"
     for table in ("grade", "comment"):
-        db.execute(f"DELETE FROM {table} WHERE notebook_id IN ({notebooks})", (entry.id,))
-    db.execute("DELETE FROM submitted_notebook WHERE assignment_id = ?", (entry.id,))
-    db.execute("DELETE FROM submitted_assignment WHERE id = ?", (entry.id,))
+        db.execute(f"DELETE FROM {table} WHERE notebook_id IN ({notebooks})", (rows.id,))
+    db.execute("DELETE FROM submitted_notebook WHERE assignment_id = ?", (rows.id,))
+    db.execute("DELETE FROM submitted_assignment WHERE id = ?", (rows.id,))
 
 
 def _write_rows(
     db: Database,
     assignment: Assignment,
-    result: Result,
-    before: Record | None,
-    entry: Entry | None,
+    graded: Graded,
+    by_hand: Mapping[Place, Score],
     extension: str | None,
 ) -> None:
     assignment_id = row_id(db, "assignment", {"name": assignment.name})
     submission_id = row_id(
         db,
         "submitted_assignment",
-        {"assignment_id": assignment_id, "student_id": result.student},
-        timestamp=result.timestamp and result.timestamp.isoformat(" ", "microseconds"),
+        {"assignment_id": assignment_id, "student_id": graded.student},
+        timestamp=graded.timestamp and graded.timestamp.isoformat(" ", "microseconds"),
         extension=extension,
     )
-    submitted = {}
+    ids = {}
     for notebook in assignment.released:
         notebook_id = row_id(db, "notebook", {"name": notebook, "assignment_id": assignment_id})
         where = {"assignment_id": submission_id, "notebook_id": notebook_id}
-        submitted[notebook] = notebook_id, row_id(db, "submitted_notebook", where)
+        ids[notebook] = notebook_id, row_id(db, "submitted_notebook", where)
     db.execute(
         "UPDATE submitted_notebook SET flagged = 0 WHERE assignment_id = ? AND flagged IS NULL",
         (submission_id,),
     )
     for place, cell in assignment.cells.items():
-        if roles(cell):
-            old = entry.parts.get(place, Part()) if entry else Part()
-            part = _carried_over(db, assignment.name, place, old, before, result)
-            _write_cell(db, cell, *submitted[cell.notebook], part, place in result.blank)
-
-
-def _carried_over(
-    db: Database, assignment: str, place: Place, old: Part, before: Record | None, result: Result
-) -> Part:
-    """The new automatic score, with whatever the instructor entered for this very work."""
-    whose, basis = (assignment, result.student, *place), result.record.basis(place)
-    is_resubmitted = before is not None and before.submission != result.record.submission
-    part, look_again = old, old.needs_manual_grade and old.auto_score is not None
-    if before and is_resubmitted and before.basis(place) != basis:
-        set_aside(db, (*whose, before.basis(place)), old)
-        part, look_again = Part(), look_again or old.is_touched
-    if not part.is_touched:
-        part = take_back(db, (*whose, basis))
-    part = replace(part, auto_score=result.record.scores.get(place_key(place)))
-    is_open = part.score is None or (look_again and not part.is_touched)
-    return replace(part, needs_manual_grade=is_open)
+        score = replace(by_hand.get(place, Score()), auto_score=graded.scores.get(place))
+        _write_cell(db, cell, *ids[cell.notebook], score, place in graded.blank)
 
 
 def _write_cell(
-    db: Database, cell: Cell, notebook_id: str, submitted_id: str, part: Part, is_blank: bool
+    db: Database, cell: Cell, notebook_id: str, submitted_id: str, score: Score, is_blank: bool
 ) -> None:
     for role in roles(cell):
         cell_id = row_id(
@@ -114,8 +119,8 @@ def _write_cell(
         )
         where = {"cell_id": cell_id, "notebook_id": submitted_id}
         if role != "SolutionCell":
-            marks = {name: value for name, value in vars(part).items() if name != "comment"}
-            row_id(db, "grade", where, **marks)
+            numbers = {name: value for name, value in vars(score).items() if name != "comment"}
+            row_id(db, "grade", where, **numbers, needs_manual_grade=score.value is None)
         if role != "GradeCell":
             automatic = "No response." if is_blank else None
-            row_id(db, "comment", where, auto_comment=automatic, manual_comment=part.comment)
+            row_id(db, "comment", where, auto_comment=automatic, manual_comment=score.comment)

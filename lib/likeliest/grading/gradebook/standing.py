@@ -1,183 +1,151 @@
-"""Where each student stands: totals, late penalties, and what is still to be marked."""
+"""All that bears on one student's mark, and the doubts that follow from it."""
 
-import hashlib
-import os
-import stat
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 
-from likeliest.course import MARKER, Course
-from likeliest.errors import CourseError
 from likeliest.files import fingerprint
-from likeliest.grading import settings
-from likeliest.grading.assignment import Assignment, Cell
-from likeliest.grading.authoring import blamed_on
-from likeliest.grading.gradebook.database import Database, opened
-from likeliest.grading.gradebook.records import Entry, Record, read_entries, read_records
+from likeliest.grading.assignment import Assignment, Place
+from likeliest.grading.doubt import Doubt, edited
+from likeliest.grading.gradebook.late import Deadline
+from likeliest.grading.gradebook.records import Record, is_intact, kept_folder
+from likeliest.grading.gradebook.roster import Receipt
+from likeliest.grading.gradebook.rows import Rows, Score
+from likeliest.grading.gradebook.saving import shares
+from likeliest.grading.marking.graded import Graded
 
-Policy = Callable[[str, float, float], float | None]  # student, score, seconds late -> penalty
-MAX_HASHED_BYTES = 64_000_000
+OUT_OF_DATE, POINTS_CHANGED = "out-of-date", "points-changed"
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A graded submission. Scores are after the late penalty."""
+    assignment: Assignment
+    deadline: Deadline
+    student: str
+    digest: str | None  # of the folder in submitted/, as it is now
+    receipt: Receipt | None
+    record: Record | None
+    rows: Rows | None
+    set_aside: Mapping[Place, Score]
+    out_of: Mapping[tuple[Place, float | None], float]
+    accepted: Collection[str]
 
-    entry: Entry
-    penalties: Mapping[str, float | None]
-    automatic: float
-    total: float  # so far, if parts are waiting
-    waiting: tuple[Cell, ...]
-    excess: str  # names each manual mark that is above its cell's points, as after a correction
+    @cached_property
+    def why_out_of_date(self) -> str:
+        """Empty if what is stored is for this very work, and this version of the assignment."""
+        if self.record is None:
+            return "It has not been graded."
+        graded = self.record.graded
+        if graded.submission != self.digest:
+            return "It has changed since it was graded."
+        if graded.assignment != self.assignment.digest:
+            return "The assignment has changed since it was graded."
+        stored = {place: score.auto_score for place, score in self._stored.items()}
+        if graded.has_run != bool(self.rows) or not graded.scores.items() <= stored.items():
+            return "Another program has changed its automatic scores."
+        if not is_intact(kept_folder(self.assignment, self.student), graded.files):
+            return "Its graded notebook is no longer in .likeliest/."
+        return ""
+
+    @cached_property
+    def graded(self) -> Graded | None:
+        """Only if it is up to date, and has scores."""
+        is_usable = self.record and self.record.graded.has_run and not self.why_out_of_date
+        return self.record.graded if self.record and is_usable else None
 
     @property
-    def penalty(self) -> float:
-        return sum(filter(None, self.penalties.values()))
+    def scores(self) -> Mapping[Place, Score]:
+        return self._stored if self.graded else {}
 
+    @property
+    def timestamp(self) -> datetime | None:
+        if self.rows:
+            return self.rows.timestamp
+        return self.record.graded.timestamp if self.record else None
 
-@dataclass(frozen=True)
-class Mark:
-    student: str
-    state: Literal["done", "waiting", "held", "absent"]
-    automatic: float | None = None
-    total: float | None = None
-    reason: str = ""
+    @property
+    def seconds_late(self) -> float:
+        known = self.rows or self.record
+        return self.deadline.seconds_late(self.timestamp, known.extension if known else None)
 
+    @cached_property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """Those that are still open, one for each cause."""
+        found: dict[tuple[str, str], Doubt] = {}
+        for doubt in self._raised():
+            places = [p for p in doubt.places if self.acceptance(doubt, p) not in self.accepted]
+            if places or not (doubt.places or self.acceptance(doubt) in self.accepted):
+                earlier = found.get((doubt.name, doubt.cause), doubt).places
+                merged = [p for p in earlier if p not in doubt.places] + places
+                found[doubt.name, doubt.cause] = replace(doubt, places=tuple(merged))
+        return tuple(found.values())
 
-@dataclass(frozen=True)
-class Marks:
-    maximum: float
-    automatic_maximum: float
-    students: Mapping[str, Mark]
+    def acceptance(self, doubt: Doubt, place: Place | None = None) -> str:
+        """What the instructor agrees to: this score, or this whole mark, for this very work."""
+        if place and self.graded:
+            work = repr((place, self.graded.bases.get(place), self.graded.scores.get(place)))
+        else:
+            work = self.digest or ""
+        return f"{doubt.name} {fingerprint([work, doubt.basis])[:16]}"
 
+    @property
+    def _stored(self) -> Mapping[Place, Score]:
+        return self.rows.scores if self.rows else {}
 
-def marks(course: Course, name: str) -> Marks:
-    """Every known student's mark. One that is out of date is held, never given."""
-    assignment, options = Assignment(course, name), settings.load(course)
-    policy = late_policy(options)
-    with opened(options) as db:
-        db.execute("BEGIN")  # one snapshot, even while `grade` is writing
-        records, entries, enrolled = read_records(db, name), read_entries(db, name), names(db)
-    digests = submission_digests(assignment, assignment.submitters())
+    def _raised(self) -> Iterator[Doubt]:
+        if self.digest is None:
+            if self.record:
+                cause = "It was graded, but is no longer in submitted/."
+                yield Doubt("removed", cause, "Put it back.", basis=self.record.graded.submission)
+        elif self.why_out_of_date or not self.record:
+            step = "Run `likeliest grade NAME`."
+            yield Doubt(OUT_OF_DATE, self.why_out_of_date, step, can_accept=False)
+        elif not self.graded:
+            yield from self.record.graded.doubts
+        else:
+            now = shares(self.graded, self.assignment.points)
+            lowered = [place for place in now if now[place] < self.record.best.get(place, 0)]
+            yield from self._where_points_were_lost([*self.graded.doubts])
+            yield from self._where_points_were_lost([edited(lowered)] if lowered else [])
+            yield from self._about_the_time()
+            for place, points in self.assignment.points.items():
+                yield from self._about_a_manual_mark(place, points)
 
-    def mark(student: str) -> Mark:
-        if student not in digests and student not in records:
-            return Mark(student, "absent", reason="Nothing was handed in.")
-        known = records.get(student), entries.get(student), digests.get(student)
-        if reason := why_no_mark(assignment, *known):
-            return Mark(student, "held", reason=reason)
-        now = standing(assignment, entries[student], policy)
-        if now.waiting:
-            reason = f"Still to be marked: {', '.join(cell.name for cell in now.waiting)}."
-            return Mark(student, "waiting", now.automatic, reason=reason)
-        return Mark(student, "done", now.automatic, now.total, now.excess)
+    def _where_points_were_lost(self, doubts: Iterable[Doubt]) -> Iterator[Doubt]:
+        def is_lost(place: Place) -> bool:
+            score, points = self.scores.get(place, Score()), self.assignment.points.get(place, 0)
+            automatic = score.auto_score if score.manual_score is None else None
+            return automatic is not None and automatic < points
 
-    students = {student: mark(student) for student in sorted({*enrolled, *digests})}
-    return Marks(assignment.maximum, assignment.automatic_maximum, students)
+        for doubt in doubts:
+            if (lost := tuple(filter(is_lost, doubt.places))) or not doubt.places:
+                yield replace(doubt, places=lost)
 
+    def _about_the_time(self) -> Iterator[Doubt]:
+        if not self.deadline.policy or self.timestamp:
+            return
+        step = "Write the time in submitted/STUDENT/NAME/timestamp.txt, and grade again."
+        if self.receipt and self.receipt.late:
+            cause = "The LMS flags it as late, but gives no time, so it has no penalty."
+            yield Doubt("flagged-late", cause, step)
+        elif self.deadline.due and not (self.receipt and self.receipt.is_on_time):
+            if self.receipt and self.receipt.system == "moodle":
+                step = "Collect again with `--roster WORKSHEET.csv`, and grade again."
+            yield Doubt("no-time", "It has no time, so it has no penalty but may be late.", step)
 
-def why_no_mark(
-    assignment: Assignment, record: Record | None, entry: Entry | None, digest: str | None
-) -> str:
-    """Empty if the gradebook's mark is for this submission, and this version of the assignment."""
-    again = f"Run `likeliest grade {assignment.name}`."
-    if record is None:
-        return f"It has not been graded. {again}"
-    if digest is None:
-        return "It was graded, but is no longer in submitted/."
-    if record.submission != digest:
-        return f"It has changed since it was graded. {again}"
-    if record.assignment != assignment.digest:
-        return f"The assignment has changed since it was graded. {again}"
-    if not record.held and (entry is None or not record.agrees_with(entry)):
-        return f"Another program has changed its automatic scores. {again}"
-    return record.held
-
-
-def standing(assignment: Assignment, entry: Entry, policy: Policy) -> Standing:
-    scores = {
-        cell: entry.parts[place].score if place in entry.parts else None
-        for place, cell in assignment.cells.items()
-        if cell.points is not None
-    }
-
-    def penalised(notebook: str, tests_only: bool) -> tuple[float, float | None]:
-        counted = (c for c in scores if c.notebook == notebook and (c.is_test or not tests_only))
-        score = sum(scores[cell] or 0.0 for cell in counted)
-        penalty = policy(entry.student, score, entry.seconds_late) if entry.seconds_late else None
-        penalty = None if penalty is None else max(0.0, min(float(penalty), score))
-        return score - (penalty or 0), penalty
-
-    whole = {notebook: penalised(notebook, False) for notebook in assignment.released}
-    return Standing(
-        entry=entry,
-        penalties={notebook: penalty for notebook, (_, penalty) in whole.items()},
-        automatic=round(sum(penalised(notebook, True)[0] for notebook in whole), 9),
-        total=round(sum(score for score, _ in whole.values()), 9),
-        waiting=tuple(cell for cell, score in scores.items() if score is None),
-        excess=" ".join(
-            f"`{cell.name}` has a mark of {given:g}, but is worth {cell.points:g}."
-            for cell in scores
-            if cell.place in entry.parts
-            and (given := entry.parts[cell.place].manual_score or 0) > (cell.points or 0)
-        ),
-    )
-
-
-def late_policy(options: settings.Settings) -> Policy:
-    """nbgrader's late penalty plugin. Its two built-in methods need no slow import."""
-    if not options.get("AssignLatePenalties", "plugin_class"):
-        method = options.get("LateSubmissionPlugin", "penalty_method", "none")
-        if method not in ("none", "zero"):
-            raise CourseError(f"{MARKER}: penalty_method is 'none' or 'zero', not {method!r}.")
-        return lambda student, score, seconds: score if method == "zero" else None
-
-    from likeliest.grading.plugins import late_plugin
-
-    with blamed_on(options.course.root / MARKER):
-        plugin = late_plugin(options)
-
-    def policy(student: str, score: float, seconds: float) -> float | None:
-        with blamed_on(options.course.root / MARKER):
-            return plugin.late_submission_penalty(student, score, seconds)
-
-    return policy
-
-
-def store_penalties(db: Database, now: Standing) -> None:
-    for notebook, penalty in now.penalties.items():
-        if now.entry.penalties.get(notebook) != penalty:
-            db.execute(
-                """UPDATE submitted_notebook SET late_submission_penalty = ? WHERE assignment_id = ?
-                AND notebook_id IN (SELECT id FROM notebook WHERE name = ?)""",
-                (penalty, now.entry.id, notebook),
-            )
-
-
-def names(db: Database) -> dict[str, str]:
-    """Each student's full name, which may be empty."""
-    rows = db.execute("SELECT id, first_name, last_name FROM student")
-    return {student: " ".join(filter(None, name)) for student, *name in rows}
-
-
-def submission_digests(assignment: Assignment, students: list[str]) -> dict[str, str]:
-    return {each: _folder_digest(assignment.folder("submitted", each)) for each in students}
-
-
-def _folder_digest(folder: Path) -> str:
-    paths = sorted(Path(root, name) for root, _, files in os.walk(folder) for name in files)
-    return fingerprint(
-        part for path in paths for part in (os.fsencode(path.relative_to(folder)), _digest(path))
-    )
-
-
-def _digest(path: Path) -> str:
-    try:
-        status = path.lstat()
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_HASHED_BYTES:
-            return f"{status.st_size} {status.st_mtime_ns}"
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError as error:  # intake will hold the submission, and say why
-        return str(error.errno)
+    def _about_a_manual_mark(self, place: Place, points: float) -> Iterator[Doubt]:
+        score, cell = self.scores[place], f"`{place[1]}`"
+        was = replace(self.set_aside.get(place, Score()), auto_score=score.auto_score).value
+        given, extra = score.manual_score, score.extra_credit
+        step = "Mark it again in formgrader."
+        if (then := self.out_of.get((place, given), points)) != points:
+            cause = f"{cell} was marked out of {then:g}, and is now worth {points:g}."
+            step = f"To scale the marks: `likeliest accept NAME {POINTS_CHANGED} --scale`."
+            yield Doubt(POINTS_CHANGED, cause, step, (place,))
+        elif not 0 <= (given or 0) <= points or abs(extra or 0) > self.assignment.maximum:
+            cause = f"{cell} has a mark of {score.value:g}, but is worth {points:g}."
+            yield Doubt("out-of-range", cause, step, (place,), basis=f"{given} {extra} {points}")
+        elif given is None and extra is None and score.value not in (None, was):
+            cause = f"The work for {cell} changed, so your mark of {was:g} was set aside."
+            yield Doubt("set-aside", cause, step, (place,), basis=str(was))

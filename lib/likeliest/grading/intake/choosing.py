@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from likeliest.errors import Held
+from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.intake.cells import Document
 from likeliest.grading.intake.files import Entry
 from likeliest.grading.intake.likeness import declared_assignment, likeness, share_of_functions
@@ -14,7 +15,6 @@ from likeliest.grading.intake.notebooks import parse_notebook
 from likeliest.grading.intake.rebuilding import Rebuilt, rebuild
 from likeliest.grading.intake.scripts import parse_script, script_text
 from likeliest.grading.intake.template import Template
-from likeliest.grading.notebooks import Json
 
 NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\)|-\d+|_)?(\.txt|\.json)?$", re.IGNORECASE)
 SCRIPT = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
@@ -28,6 +28,7 @@ class Choice:
     notebooks: dict[str, Json] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     others: list[Entry] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
     folder: PurePosixPath = field(default_factory=PurePosixPath)
 
 
@@ -70,6 +71,7 @@ def choose(entries: list[Entry], templates: list[Template], limits: IntakeLimits
             raise Held(" ".join(doubts))
         choice.notebooks[template.name] = rebuilt.notebook
         if chosen is None:
+            choice.missing.append(template.name)
             choice.repairs.append(f"'{file_name}' was not handed in, and is marked as unanswered.")
             continue
         used.add(chosen.entry)

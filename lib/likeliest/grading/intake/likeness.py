@@ -1,9 +1,9 @@
 """Whether a document is an attempt at a template, judged by its content and not by its name."""
 
+from likeliest.grading.assignment.notebooks import LOADS_CHECKS
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import Document, tidy
 from likeliest.grading.intake.template import Template
-from likeliest.grading.notebooks import LOADS_CHECKS
 
 
 def declared_assignment(document: Document) -> str:

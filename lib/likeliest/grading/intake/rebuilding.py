@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import Cell, Document, tidy
 from likeliest.grading.intake.functions import settle_code
@@ -19,7 +20,6 @@ from likeliest.grading.intake.written import (
     release_borrowed_cells,
     settle_written,
 )
-from likeliest.grading.notebooks import Json
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from likeliest.grading.assignment.notebooks import Json, grading_of, text_of
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import tidy
-from likeliest.grading.notebooks import Json, grading_of, text_of
 
 # The regions that nbgrader takes out of a locked cell when it releases it.
 HIDDEN = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from likeliest.course import Course
-from likeliest.grading.listing import counted
-from likeliest.grading.lms.roster import Roster
+from likeliest.grading.gradebook.roster import Roster
+from likeliest.grading.pages.listing import counted
 
 PART_BYTES = 64 * 2**20  # An LMS limits the size of an upload.
 UPLOAD = {
@@ -21,9 +21,6 @@ def write_bundle(
     course: Course, name: str, roster: Roster, students: Sequence[str], output: Path
 ) -> str:
     """Write the zip beside `output`, and return a sentence on it."""
-    from likeliest.grading.grade import refresh  # Slow to import, and not needed for an error.
-
-    refresh(course, name)
     receipts = roster.receipts.get(name, {})
     pages = [
         (f"{receipts[student].feedback_prefix}{name}-feedback.html", page)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count
 
+from likeliest.grading.gradebook.roster import Roster, Student, participant_key
 from likeliest.grading.lms.names import name_key, safe_id
-from likeliest.grading.lms.roster import Roster, Student, participant_key
 from likeliest.grading.lms.sheets import Person
 
 NAMESAKE = (

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from likeliest.errors import CourseError
+from likeliest.grading.gradebook.roster import Roster, Student, participant_key
 from likeliest.grading.lms.names import name_key, unaccented, words
-from likeliest.grading.lms.roster import Roster, Student, participant_key
 from likeliest.grading.lms.sheets import Person, Sheet, alias
 
 LINK = "sheet"

@@ -11,10 +11,10 @@ from typing import Literal
 from likeliest.course import Course
 from likeliest.errors import Held
 from likeliest.files import write_if_changed
+from likeliest.grading.gradebook.roster import Receipt
 from likeliest.grading.intake.files import TIMESTAMP, folder_entries
 from likeliest.grading.intake.limits import IntakeLimits
 from likeliest.grading.lms.attempts import Attempt, digest_of
-from likeliest.grading.lms.roster import Receipt
 from likeliest.grading.lms.times import read_timestamp, timestamp_text
 
 Outcome = Literal["new", "unchanged", "replaced", "older"]

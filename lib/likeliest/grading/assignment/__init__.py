@@ -1,0 +1,126 @@
+"""An assignment as released: its notebooks, cells, checks and settings."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from likeliest.checks import Key, Rubric, key_filename, read_key
+from likeliest.course import Course
+from likeliest.errors import CourseError
+from likeliest.files import fingerprint, visible_files
+from likeliest.grading.assignment.cells import Cell, Place, tracked_cells
+from likeliest.grading.assignment.imports import own_imports
+from likeliest.grading.assignment.notebooks import Json, text_of
+from likeliest.grading.assignment.rubric import RUBRIC, load_rubric
+from likeliest.grading.assignment.settings import Settings
+
+__all__ = ["Assignment", "Cell", "Place", "extra_files"]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Each file is read on first use, so one of these serves one command."""
+
+    course: Course
+    name: str
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.of(self.course)
+
+    @cached_property
+    def source(self) -> Path:
+        return self.course.source(self.name)
+
+    @cached_property
+    def originals(self) -> Mapping[str, Json]:
+        return _notebooks(self.source)
+
+    @cached_property
+    def released(self) -> Mapping[str, Json]:
+        if notebooks := _notebooks(self.course.exercises / self.source.name):
+            return notebooks
+        raise CourseError(f"{self.name} is not released. Run `likeliest release {self.name}`.")
+
+    @cached_property
+    def rubric(self) -> Rubric | None:
+        """None for a plain nbgrader assignment."""
+        return load_rubric(self.source)
+
+    @cached_property
+    def key(self) -> Key | None:
+        """The rubric's public checks."""
+        return read_key(self.source / key_filename(self.name)) if self.rubric else None
+
+    @cached_property
+    def cells(self) -> Mapping[Place, Cell]:
+        return {
+            cell.place: cell
+            for name, notebook in self.released.items()
+            for cell in tracked_cells(name, notebook, self.originals.get(name, notebook))
+        }
+
+    @cached_property
+    def points(self) -> Mapping[Place, float]:
+        """What each cell that has a score is worth."""
+        return {place: c.points for place, c in self.cells.items() if c.points is not None}
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        """The text of every cell that the instructor wrote."""
+        given = (text_of(c["source"]) for each in self.released.values() for c in each["cells"])
+        return frozenset([*given, *(cell.full for cell in self.cells.values())])
+
+    @cached_property
+    def supporting(self) -> Mapping[str, Path]:
+        """The files that students were given, less those that they are meant to edit."""
+        folder = self.course.exercises / self.name
+        editable = self.settings.get("Autograde", "exclude_overwriting", {}).get(self.name, [])
+        files = {path.relative_to(folder).as_posix(): path for path in visible_files(folder)}
+        return {
+            name: path
+            for name, path in files.items()
+            if name not in editable and path.suffix != ".ipynb"
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the notebooks, the supporting files, the rubric and what it imports."""
+        files = [*visible_files(self.source), *visible_files(self.course.exercises / self.name)]
+        names = [path.relative_to(self.course.root).as_posix() for path in files]
+        files += own_imports(self.source / RUBRIC) if self.rubric else []
+        return fingerprint([*names, *(path.read_bytes() for path in files)])
+
+    @property
+    def maximum(self) -> float:
+        return sum(self.points.values())
+
+    @property
+    def automatic_maximum(self) -> float:
+        return sum(points for place, points in self.points.items() if self.cells[place].is_test)
+
+    def folder(self, step: str, student: str) -> Path:
+        """A student's folder in `submitted/`, `autograded/` or `feedback/`."""
+        return self.course.root / step / student / self.name
+
+    def submitters(self) -> list[str]:
+        students = (path.name for path in self.course.submitted.glob("[!.]*"))
+        return sorted(each for each in students if self.folder("submitted", each).is_dir())
+
+
+def extra_files(released: Path) -> list[Path]:
+    """What a released folder holds besides the assignment's notebook and its checks."""
+    own = {released / f"{released.name}.ipynb", released / key_filename(released.name)}
+    return [path for path in visible_files(released) if path not in own]
+
+
+def _notebooks(folder: Path) -> dict[str, Json]:
+    notebooks = {}
+    for path in sorted(folder.glob("[!.]*.ipynb")):
+        try:
+            notebooks[path.stem] = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise CourseError(f"{path} is not a whole notebook: {error}.") from None
+    return notebooks

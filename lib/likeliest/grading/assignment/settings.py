@@ -1,0 +1,76 @@
+"""What `nbgrader_config.py` says, read without the seconds that importing nbgrader takes."""
+
+import dataclasses
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+
+from likeliest.course import MARKER, Course
+from likeliest.errors import CourseError
+from likeliest.grading.assignment.rubric import blamed_on
+
+Numbers = TypeVar("Numbers")
+
+FOLDERS = {
+    "source_directory": "solutions",
+    "release_directory": "exercises",
+    "submitted_directory": "submitted",
+    "autograded_directory": "autograded",
+    "feedback_directory": "feedback",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    course: Course
+    config: Config
+
+    @classmethod
+    def of(cls, course: Course) -> "Settings":
+        """The course's settings, on top of those in Jupyter's folders, as nbgrader has them."""
+        from jupyter_core.paths import jupyter_config_path  # late: students may lack it
+
+        config = Config()
+        for folder in (*reversed(jupyter_config_path()), str(course.root)):
+            if (path := Path(folder, MARKER)).is_file():
+                with blamed_on(path):
+                    config.merge(PyFileConfigLoader(MARKER, path=folder).load_config())
+        settings = cls(course, config)
+        for option, name in FOLDERS.items():
+            if settings.get("CourseDirectory", option, name) != name:
+                raise CourseError(f"{MARKER}: CourseDirectory.{option} must stay {name!r}.")
+        return settings
+
+    def get(self, section: str, option: str, default: Any = None) -> Any:
+        value = self.config[section].get(option, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    @property
+    def database(self) -> Path:
+        url = self.get("CourseDirectory", "db_url") or "sqlite:///gradebook.db"
+        if not url.startswith("sqlite:///"):
+            raise CourseError(f"{MARKER}: CourseDirectory.db_url must name an SQLite file.")
+        return self.course.root / url.removeprefix("sqlite:///")
+
+    @property
+    def excluded_students(self) -> set[str]:
+        listed = self.get("CourseDirectory", "student_id_exclude", "")
+        return {student.strip() for student in listed.split(",")} - {""}
+
+    def limits(self, kind: type[Numbers]) -> Numbers:
+        """A dataclass of limits, filled from the section of the same name."""
+        section = kind.__name__
+        known = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+        for option, value in self.config[section].items():
+            if option not in known:
+                near = difflib.get_close_matches(option, known) or known
+                raise CourseError(
+                    f"{MARKER}: there is no c.{section}.{option}. Try: {', '.join(near)}."
+                )
+            if type(value) not in (int, float) or not 0 < value < float("inf"):
+                raise CourseError(f"{MARKER}: c.{section}.{option} must be a number above 0.")
+        return kind(**self.config[section])

@@ -1,0 +1,1 @@
+"""A `Submission` becomes `Graded`. Begin at `grader.py`."""

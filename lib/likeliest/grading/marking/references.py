@@ -1,0 +1,120 @@
+"""Answer a worker's calls to a wrong function with the rubric's reference.
+
+The arguments are the student's, and the reference runs in the grader. So it is given only
+arguments of about the sizes that the rubric itself uses, and only so much time.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from likeliest.checks import FunctionKey, Key, Rubric
+from likeliest.checks.values import Value, plain
+from likeliest.grading.sandbox.replies import is_array
+
+SLACK = 2
+ALWAYS_SMALL = 256
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One reference, with what the rubric's cases say about each of its parameters."""
+
+    function: Callable[..., Any]
+    ranks: tuple[tuple[str, int], ...]
+    counts: tuple[bool, ...]  # whether it holds whole numbers, which may become sizes
+    has_parts: bool
+    longest: int  # of any first axis, and of any count
+    widest: int  # of any later axis
+
+    def answer(self, arguments: Sequence[Any], seconds: float) -> Value | None:
+        """None if the arguments are refused, by the bounds or by the reference."""
+        if len(arguments) != len(self.counts) or not all(map(self._fits, arguments, self.counts)):
+            return None
+        copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+        deadline, home = time.thread_time() + seconds, self.function.__code__.co_filename
+
+        def watch(frame: FrameType, event: str, _: object) -> Any:
+            if time.thread_time() > deadline:
+                raise _OutOfTime
+            return watch if frame.f_code.co_filename == home else None
+
+        tracer = sys.gettrace()
+        sys.settrace(watch)
+        try:
+            with np.errstate(all="ignore"):
+                result = self.function(*copies)
+            return plain(result if self.has_parts else np.asanyarray(result))
+        except (Exception, _OutOfTime):
+            return None
+        finally:
+            sys.settrace(tracer)
+
+    def _fits(self, argument: object, is_count: bool) -> bool:
+        if argument is None or isinstance(argument, str):
+            return len(argument or "") <= ALWAYS_SMALL
+        array: Any = np.asarray(argument) if isinstance(argument, int | float) else argument
+        if not is_array(array) or array.dtype.kind not in "bif":
+            return False
+        if is_count and not np.all(np.abs(array.astype(float)) <= self.longest):
+            return False
+        first, later = array.shape[:1], array.shape[1:]
+        return max(first, default=0) <= self.longest and max(later, default=0) <= self.widest
+
+
+def references(rubric: Rubric, *keys: Key) -> dict[str, Reference]:
+    """The references that a later function may build on."""
+    found = {}
+    for function in rubric.functions:
+        callers = [
+            each for key in keys for each in key.functions if function.name in each.builds_on
+        ]
+        if not callers:
+            continue
+        own = [key.function(function.name) for key in keys]
+        columns = list(zip(*_arguments(own), strict=True))
+        arrays = [each for case in _arguments(own + callers) for each in case]
+        counts = [int(np.abs(each).max(initial=0)) for each in arrays if each.dtype.kind == "i"]
+        lengths = [length for each in arrays for length in each.shape]
+        widths = [width for each in arrays for width in each.shape[1:]]
+        found[function.name] = Reference(
+            function.reference,
+            ranks=tuple(
+                (name, min(each.ndim for each in column))
+                for name, column in zip(function.parameters, columns, strict=True)
+            ),
+            counts=tuple(map(_whole, columns)),
+            has_parts=bool(function.returns),
+            longest=max(ALWAYS_SMALL, SLACK * max([0, *counts, *lengths])),
+            widest=max(ALWAYS_SMALL, SLACK * max([0, *widths])),
+        )
+    return found
+
+
+def _whole(column: Sequence[Any]) -> bool:
+    return all(each.dtype.kind == "i" or each.size == 0 for each in column)
+
+
+def _arguments(functions: Sequence[FunctionKey]) -> list[list[Any]]:
+    return [
+        list(map(_as_array, case.arguments))
+        for function in functions
+        for criterion in function.criteria
+        for case in criterion.cases
+    ]
+
+
+def _as_array(argument: object) -> Any:
+    try:
+        return np.asarray(argument)
+    except ValueError:  # a list of arrays of different shapes
+        return np.empty(0)

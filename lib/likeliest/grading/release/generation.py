@@ -1,0 +1,175 @@
+"""Work out a release in a scratch folder, so that one that is refused changes nothing."""
+
+import contextlib
+import dataclasses
+import logging
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import nbformat
+import numpy as np
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config.loader import PyFileConfigLoader
+
+from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, write_key
+from likeliest.checks.values import agree
+from likeliest.course import MARKER, Course
+from likeliest.errors import CourseError
+from likeliest.files import visible_files
+from likeliest.grading.assignment import extra_files
+from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, load_rubric, release_id
+from likeliest.grading.assignment.settings import Settings
+from likeliest.grading.marking.examine import Examiner, Limits, Marking
+from likeliest.grading.release import audit
+from likeliest.grading.release.sections import Sections
+from likeliest.grading.release.testcells import completed
+
+PRIVATE_TEXT = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME", b"RUBRIC = Rubric(")
+
+
+def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
+    """The files that a release would write, and (as None) those that it would delete."""
+    source = course.source(name)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Course(Path(folder).resolve())
+        shutil.copytree(source, scratch.solutions / name, copy_function=shutil.copyfile)
+        if rubric := load_rubric(source):
+            _apply_rubric(course, name, rubric, scratch.solutions / name)
+        _strip_answers(course, name, scratch)
+        _refuse_leaks(source, scratch.exercises / name)
+        if rubric:
+            _refuse_answers(source, scratch.exercises / name, rubric)
+        wanted = {
+            course.root / path.relative_to(scratch.root): path.read_bytes()
+            for path in visible_files(scratch.root)
+        }
+    changes: dict[Path, bytes | None] = {
+        path: None for path in visible_files(course.exercises / name) if path not in wanted
+    }
+    for path, content in wanted.items():
+        if not path.is_file() or path.read_bytes() != content:
+            changes[path] = content
+    return changes
+
+
+def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> None:
+    source = course.source(name)
+    notebook = source / f"{name}.ipynb"
+    if (found := sorted(path.name for path in source.glob("*.ipynb"))) != [notebook.name]:
+        raise CourseError(
+            f"{source} has a rubric, so it must hold one notebook, {notebook.name}. "
+            f"It holds {', '.join(found)}."
+        )
+    sections, limits = Sections.of(course), Settings.of(course).limits(Limits)
+    with blamed_on(source / RUBRIC):
+        key = evaluate(rubric, find_reading=sections.find)
+        key = dataclasses.replace(key, release=release_id(source), book=sections.book)
+        if faults := list(audit.faults(rubric, key)):
+            raise ValueError("\n  ".join(["not released, because", *faults]))
+    _store(scratch / key_filename(name), key)
+    with blamed_on(notebook):
+        result = completed(nbformat.read(notebook, as_version=4), name, key, sections)
+        nbformat.write(result, scratch / notebook.name)
+        _rehearse(scratch / notebook.name, Marking(rubric, key, audit.TRIAL_SEEDS[0]), limits)
+
+
+def _rehearse(notebook: Path, marking: Marking, limits: Limits) -> None:
+    """Grade the model answers as a submission. They must earn every mark and run without error."""
+    folder = notebook.parent
+    files = {p.relative_to(folder).as_posix(): p for p in visible_files(folder) if p != notebook}
+    with Examiner(marking, files, limits, confined=False) as examiner:
+        examined = examiner.examine(nbformat.read(notebook, as_version=4))
+    for verdict in examined.verdicts:
+        if not verdict.passed:
+            raise ValueError(
+                f"not released, because the model answer fails {verdict.grade_id}.\n\n"
+                + verdict.text(marking.public_key.book)
+            )
+    for number, cell in enumerate(examined.notebook["cells"], 1):
+        # A slow figure is stopped on a busy machine, and costs nobody a mark.
+        errors = [
+            out for out in cell.get("outputs", ()) if out.get("ename", "Stopped") != "Stopped"
+        ]
+        if errors and "raises-exception" not in cell["metadata"].get("tags", ()):
+            raise ValueError(
+                f"not released, because cell {number} fails even with the model answers. "
+                f"{errors[0]['ename']}: {errors[0]['evalue']}"
+            )
+
+
+def _store(path: Path, key: Key) -> None:
+    """Keep a data file that differs only by rounding, so that another machine changes nothing."""
+    with contextlib.suppress(CourseError):
+        if _alike(read_key(path), key):
+            return
+    write_key(path, key)
+
+
+def _alike(a: object, b: object) -> bool:
+    if isinstance(a, np.ndarray | float) and isinstance(b, np.ndarray | float):
+        return agree(np.asarray(a), np.asarray(b))
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+        return len(a) == len(b) and all(map(_alike, a, b))
+    if dataclasses.is_dataclass(a) and type(a) is type(b):
+        return _alike([*vars(a).values()], [*vars(b).values()])
+    return type(a) is type(b) and a == b
+
+
+class _Causes(logging.Handler):
+    """nbgrader logs a traceback and raises only "see above". This keeps each one's last line."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.lines: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage().strip()).startswith("Traceback"):
+            self.lines.append(message.splitlines()[-1].partition(": ")[2])
+
+
+def _strip_answers(course: Course, name: str, scratch: Course) -> None:
+    with blamed_on(course.root / MARKER):
+        config = PyFileConfigLoader(MARKER, path=str(course.root)).load_config()
+    folders = CourseDirectory(config=config, root=str(scratch.root), assignment_id=name)
+    folders.source_directory, folders.release_directory = "solutions", "exercises"
+    folders.ignore = [*folders.ignore, RUBRIC]
+    folders.db_url = "sqlite://"  # in memory: `gradebook.register` writes the real one
+    log, causes = logging.Logger("nbgrader"), _Causes()
+    log.addHandler(causes)
+    config.GenerateAssignment.no_database = True
+    config.GenerateAssignment.pop("exporter_class", None)  # ours would come back here
+    converter = GenerateAssignment(folders, config=config, log=log)
+    converter.preprocessors = [p for p in converter.preprocessors if p.__name__ != "SaveCells"]
+    try:
+        with contextlib.chdir(course.root):  # a header or footer is named from there
+            converter.start()
+    except Exception as error:
+        cause = causes.lines[0] if causes.lines else error
+        raise CourseError(f"{course.source(name)}: nbgrader cannot release it: {cause}") from error
+
+
+def _refuse_leaks(source: Path, released: Path) -> None:
+    """Every other file is copied to students, and that could be an export or a backup."""
+    for path in visible_files(released):
+        content = path.read_bytes()
+        if marker := next((text for text in PRIVATE_TEXT if text in content), None):
+            raise CourseError(
+                f"{source / path.relative_to(released)}: not released, because students would "
+                f"get a part marked {marker.decode()!r}. Move the file out of the folder or, in a "
+                "notebook, make that cell an answer or test cell."
+            )
+
+
+def _refuse_answers(source: Path, released: Path, rubric: Rubric) -> None:
+    """An author's own draft of the answers has no marker, but it does define the functions."""
+    names = "|".join(function.name for function in rubric.functions)
+    definition = re.compile(rf"\bdef +({names}) *\(".encode())
+    for path in extra_files(released):
+        if found := definition.search(path.read_bytes()):
+            raise CourseError(
+                f"{source / path.relative_to(released)}: not released, because it defines "
+                f"`{found[1].decode()}`, which students must write. Move it out of the folder."
+            )

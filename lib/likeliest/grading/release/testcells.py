@@ -1,0 +1,119 @@
+"""Write the cells that follow from a rubric into its source notebook."""
+
+import ast
+import contextlib
+import copy
+import re
+
+from nbformat import NotebookNode, v4
+
+from likeliest.checks import FunctionKey, Key
+from likeliest.grading.release.sections import Sections
+
+LOADER_ID = "checks"
+_CHECK_CALL = re.compile(r'check\("(\w+)", "([\w-]+)"\)')
+
+
+def completed(notebook: NotebookNode, name: str, key: Key, sections: Sections) -> NotebookNode:
+    """A copy with no outputs, a cell that loads the checks, and a test cell for each criterion."""
+    result = copy.deepcopy(notebook)
+    result.metadata["likeliest"] = {"assignment": name}
+    result.nbformat_minor = max(result.nbformat_minor, 5)  # the first with cell ids
+    cells = [cell for cell in result.cells if not _is_generated(cell)]
+    for position, cell in enumerate(cells):
+        cell.setdefault("id", f"cell-{position}")
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+        else:
+            cell.source = sections.linked(cell.source)
+    positions = [_answer_position(cells, function) for function in key.functions]
+    if positions != sorted(set(positions)):
+        raise ValueError("Each function needs a cell of its own, in the order of the rubric.")
+    _require_marked_answers(cells)
+    for position, function in reversed(list(zip(positions, key.functions, strict=True))):
+        _require_declared_calls(cells[position].source, function, key)
+        after = position + 1
+        cells[after:after] = [
+            _locked(
+                f"{function.name}-{criterion.name}",
+                f'check("{function.name}", "{criterion.name}")',
+                criterion.points,
+            )
+            for criterion in function.criteria
+        ]
+    loader = (
+        "from likeliest.checks import load_checks\n\n"
+        f'check = load_checks("{name}", release="{key.release}")'
+    )
+    first_code = next(cell for cell in cells if cell.cell_type == "code")
+    is_answer = first_code.metadata.get("nbgrader", {}).get("solution")
+    cells.insert(cells.index(first_code) + (not is_answer), _locked(LOADER_ID, loader))
+    result.cells = cells
+    return result
+
+
+def _is_generated(cell: NotebookNode) -> bool:
+    grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
+    call = _CHECK_CALL.fullmatch(cell.source.strip())
+    return grade_id == LOADER_ID or bool(call and grade_id == "-".join(call.groups()))
+
+
+def _answer_position(cells: list[NotebookNode], function: FunctionKey) -> int:
+    """Find the cell that defines `function`, and mark it as an answer cell for nbgrader."""
+    definition = re.compile(rf"^def {function.name}\(", re.MULTILINE)
+    found = [
+        i for i, c in enumerate(cells) if c.cell_type == "code" and definition.search(c.source)
+    ]
+    if len(found) != 1:
+        raise ValueError(
+            f"The rubric has {function.name}, so one cell must hold `def {function.name}(...)`, "
+            f"but {len(found)} do."
+        )
+    cell = cells[found[0]]
+    if not re.search(r"(?s)BEGIN SOLUTION.*END SOLUTION", cell.source):
+        raise ValueError(
+            f"In {function.name}, put the model answer between the lines "
+            "### BEGIN SOLUTION and ### END SOLUTION."
+        )
+    if cell.metadata.get("nbgrader", {}).get("grade"):
+        raise ValueError(f"{function.name} is marked by the rubric, so its cell takes no points.")
+    cell.metadata["nbgrader"] = _metadata(function.name, solution=True)
+    return found[0]
+
+
+def _require_marked_answers(cells: list[NotebookNode]) -> None:
+    """nbgrader refuses this too, but does not say which cell it means."""
+    for cell in cells:
+        if "BEGIN SOLUTION" in cell.source and not cell.metadata.get("nbgrader", {}).get(
+            "solution"
+        ):
+            raise ValueError(
+                f"The cell that begins {cell.source.strip().splitlines()[0]!r} holds a model "
+                "answer, but nothing marks it. Add its function to RUBRIC = Rubric([...]), or "
+                "make it an answer cell in nbgrader's Create Assignment panel."
+            )
+
+
+def _require_declared_calls(source: str, function: FunctionKey, key: Key) -> None:
+    """Students will call what the model answer calls."""
+    called = set()
+    with contextlib.suppress(SyntaxError):  # a magic, or a slip that running the cell reports
+        calls = (node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
+        called = {call.id for call in calls if isinstance(call, ast.Name)}
+    for other in key.functions:
+        if other.name in called - {function.name, *function.builds_on}:
+            raise ValueError(
+                f"{function.name} calls {other.name}, so a mistake there would cost marks twice. "
+                f'In the rubric, give {function.name} builds_on=["{other.name}"].'
+            )
+
+
+def _locked(grade_id: str, source: str, points: float | None = None) -> NotebookNode:
+    marks = {} if points is None else {"grade": True, "points": points}
+    metadata = {"nbgrader": _metadata(grade_id, locked=True) | marks}
+    return v4.new_code_cell(source, id=grade_id[:64], metadata=metadata)
+
+
+def _metadata(grade_id: str, **flags: bool) -> dict[str, object]:
+    off = dict.fromkeys(("grade", "locked", "solution", "task"), False)
+    return {"grade_id": grade_id, "schema_version": 3} | off | flags

@@ -1,0 +1,124 @@
+"""Check what a worker sends. It runs a student's code, so any message may be forged.
+
+Each function gives plain values of the stated types and sizes, or raises ValueError.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from likeliest.checks import Outcome, Problem
+from likeliest.checks.values import MAX_ENTRIES
+from likeliest.grading.sandbox.outputs import Outputs, clean
+
+MAX_TEXT = 600
+MAX_NAMES = 2000
+MAX_PARTS = 8
+MAX_DIMENSIONS = 32
+PROBLEMS = ("missing", "unwritten", "raised", "unusable", "off-limits")
+BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
+
+
+def cell_reply(reply: object, outputs: Outputs) -> str | None:
+    """Add what a cell showed to `outputs`. The result is where it was interrupted, if it was."""
+    match reply:
+        case [None | str() as interrupted_at, list(shown), bool(cut)]:
+            for output in shown:
+                _add(output, outputs)
+            outputs.cut |= cut
+            return None if interrupted_at is None else _text(interrupted_at)
+    raise ValueError("not the reply to a cell")
+
+
+def attempt_reply(reply: object, cases: int) -> list[Outcome] | str:
+    """An outcome for each case, or else the line at which the function was interrupted."""
+    match reply:
+        case [str(interrupted_at), _]:
+            return _text(interrupted_at)
+        case [None, list(outcomes)] if len(outcomes) == cases:
+            return list(map(_outcome, outcomes))
+    raise ValueError("not the reply to an attempt")
+
+
+def reached_reply(reply: object) -> dict[str, int]:
+    match reply:
+        case list(pairs) if all(isinstance(pair, list) for pair in pairs):
+            if all(list(map(type, pair)) == [str, int] for pair in pairs):
+                return dict(pairs[:MAX_NAMES])
+    raise ValueError("not a list of names")
+
+
+def is_array(value: object) -> bool:
+    return (
+        isinstance(value, np.ndarray)
+        and value.ndim <= MAX_DIMENSIONS
+        and max((value.size, *value.shape)) <= MAX_ENTRIES
+    )
+
+
+def _add(output: object, outputs: Outputs) -> None:
+    match output:
+        case {"output_type": "stream", "name": "stdout" | "stderr" as name, "text": str(text)}:
+            outputs.write(name, text)
+        case {"output_type": "display_data", "data": dict(data)}:
+            outputs.display(_bundle(data))
+        case {"output_type": "execute_result", "data": dict(data)}:
+            outputs.result(_bundle(data))
+        case {"ename": str(name), "evalue": str(message), "traceback": list(lines)}:
+            outputs.fail(name, message, "\n".join(line for line in lines if isinstance(line, str)))
+        case _:
+            raise ValueError("not an output")
+
+
+def _bundle(data: dict[str, Any]) -> dict[str, str]:
+    return {
+        kind: content
+        for kind, content in data.items()
+        if isinstance(content, str)
+        and (kind not in ("image/png", "image/jpeg") or BASE64.fullmatch(content))
+    }
+
+
+def _outcome(outcome: object) -> Outcome:
+    problem: Problem | None
+    match outcome:
+        case Outcome(value=None, problem=Problem(kind, text, line)) if _is_problem(kind):
+            value, problem = None, Problem(kind, _text(text), _text(line))
+        case Outcome(value=tuple(parts), problem=None) if 0 < len(parts) <= MAX_PARTS:
+            value, problem = tuple(map(_array, parts)), None
+        case Outcome(problem=None):
+            value, problem = _array(outcome.value), None
+        case _:
+            raise ValueError("not an outcome")
+    return Outcome(
+        value,
+        problem,
+        changed=_several(int, outcome.changed),
+        uses=_several(str, outcome.uses),
+        return_line=_text(outcome.return_line),
+        warning_line=_text(outcome.warning_line),
+        change_line=_text(outcome.change_line),
+    )
+
+
+def _is_problem(kind: object) -> bool:
+    return isinstance(kind, str) and kind in PROBLEMS
+
+
+def _array(value: object) -> Any:
+    if not is_array(value):
+        raise ValueError("not an array of a usable size")
+    return value
+
+
+def _several(kind: type, items: object) -> tuple[Any, ...]:
+    if not isinstance(items, tuple) or not all(type(item) is kind for item in items):
+        raise ValueError(f"not a tuple of {kind.__name__}")
+    return items[:MAX_NAMES]
+
+
+def _text(text: object) -> str:
+    if not isinstance(text, str):
+        raise ValueError("not a text")
+    return clean(text[:MAX_TEXT])
