@@ -1,12 +1,52 @@
+import contextlib
 import csv
 import io
+import json
+import re
+import sqlite3
 import zipfile
 
 from likeliest.course import MARKER
 from likeliest.grading.lms.collect import collect
+from tests.grading.helpers import cell
 
 NAME, NEXT = "03-gaussian", "04-imputation"
 NOTEBOOK = f"{NAME}.ipynb"
+
+
+def notebook(code, essay):
+    cells = [
+        cell(code, name="x", solution=True),
+        cell("assert x >= 1", name="one", grade=True, locked=True, points=6),
+        cell("assert x >= 2", name="two", grade=True, locked=True, points=2),
+        cell(essay, "markdown", "why", grade=True, solution=True, points=2),
+    ]
+    cells = [each | {"id": f"cell{number}"} for number, each in enumerate(cells)]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    content = {"cells": cells, "metadata": {"kernelspec": kernel}}
+    return json.dumps(content | {"nbformat": 4, "nbformat_minor": 5})
+
+
+# By what becomes of each, once `mark_essays` has been through them.
+WORK = {
+    "7.5": notebook("x = 1", "Worth 1.5"),
+    "10": notebook("x = 2", "Worth 2"),
+    "held": '{"cells": [',
+    "waiting": notebook("x = 1", "Not yet read."),
+    "0": notebook("x = 0", "Worth 0"),
+}
+
+
+def mark_essays(root):
+    """Give each essay what it says it is worth, in the table that formgrader writes to."""
+    update = """UPDATE grade SET manual_score = ?, needs_manual_grade = 0
+        WHERE cell_id IN (SELECT id FROM base_cell WHERE name = 'why') AND notebook_id IN (
+            SELECT n.id FROM submitted_notebook n JOIN submitted_assignment a
+            ON n.assignment_id = a.id WHERE a.student_id = ?)"""
+    with contextlib.closing(sqlite3.connect(root / "gradebook.db")) as db, db:
+        for path in root.glob(f"autograded/*/{NAME}/{NOTEBOOK}"):
+            if worth := re.search(r"Worth ([\d.]+)", path.read_text("utf-8")):
+                db.execute(update, (float(worth[1]), path.parts[-3]))
 
 
 def download(course, files, form="zip"):

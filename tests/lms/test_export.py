@@ -1,5 +1,3 @@
-"""Sheets are filled from given marks here. test_week.py gets them from the grader."""
-
 import codecs
 import re
 import zipfile
@@ -7,19 +5,10 @@ import zipfile
 import pytest
 
 from likeliest.errors import CourseError
-from likeliest.grading import grade, gradebook
-from likeliest.grading.gradebook import Mark, Marks
 from likeliest.grading.lms.export import export
-from tests.lms.helpers import NAME, NEXT, NOTEBOOK, brightspace, moodle, rows_of, submitted, take
+from tests.lms.helpers import NAME, NEXT, NOTEBOOK, WORK, brightspace, moodle, rows_of, take
 
 NAMES = ["Élève Un", "King, Jr.", "Student Held", "Student Waiting", "Student Zero"]
-STATES = {
-    "7.5": ("done", 6.0, 7.5),
-    "10": ("done", 8.0, 10.0),
-    "held": ("held", None, None, "It is a PDF."),
-    "waiting": ("waiting", 5.0, None, "Still to be marked: why."),
-    "0": ("done", 0.0, 0.0),
-}
 PATHS = {
     "canvas": lambda n, name: f"name_{100 + n}_{900 + n}_{NOTEBOOK}",
     "moodle": lambda n, name: moodle(name, 70 + n),
@@ -95,27 +84,10 @@ def before_and_after(sheet):
     return re.sub("<.*?>", "", sheet).translate(brackets), sheet.translate(brackets)
 
 
-@pytest.fixture(autouse=True)
-def marks_from_file_contents(monkeypatch):
-    def marks(course, name):
-        work = {s: files[NOTEBOOK] for s, files in submitted(course, name).items()}
-        return Marks(10.0, 8.0, {s: Mark(s, *STATES[text]) for s, text in work.items()})
-
-    def refresh(course, name):
-        for student, files in submitted(course, name).items():
-            (folder := course.root / "feedback" / student / name).mkdir(parents=True, exist_ok=True)
-            (folder / f"{name}.html").write_text(files[NOTEBOOK], encoding="utf-8")
-
-    monkeypatch.setattr(gradebook, "marks", marks)
-    monkeypatch.setattr(grade, "refresh", refresh)
-
-
-def collected(course, system):
+def class_of(system):
     path = PATHS[system.split()[0]]
-    take(
-        course,
-        {path(n, name): state for n, (name, state) in enumerate(zip(NAMES, STATES, strict=True))},
-    )
+    named = enumerate(zip(NAMES, WORK.values(), strict=True))
+    return {path(n, name): work for n, (name, work) in named}
 
 
 def fill(course, sheet, name=NAME, **options):
@@ -125,6 +97,10 @@ def fill(course, sheet, name=NAME, **options):
     return output.read_bytes()
 
 
+def essay_on(page):
+    return float(re.search(rb"Worth ([\d.]+)", page)[1])
+
+
 def assert_filled(course, sheet, **options):
     before, after = before_and_after(sheet)
     assert fill(course, before, **options).decode() == after
@@ -132,33 +108,38 @@ def assert_filled(course, sheet, **options):
 
 @pytest.mark.parametrize("save", SAVES)
 @pytest.mark.parametrize("system", SHEETS)
-def test_only_the_marks_change_and_the_rest_are_listed(course, system, save, capsys):
-    collected(course, system)
+def test_only_the_marks_change_and_the_rest_are_listed(graded, system, save, capsys):
+    course = graded(class_of(system))
     before, after = map(SAVES[save], before_and_after(SHEETS[system]))
     assert fill(course, before) == after
     said = capsys.readouterr().out
-    assert re.search(r"(?s)Wrote 3 marks.*Held.*PDF.*Waiting.*why.*Absent, so no mark \(1\)", said)
+    assert re.search(
+        r"(?s)Wrote 3 marks.*Held.*cut short.*Waiting.*why.*Absent, so no mark \(1\)", said
+    )
 
 
-def test_a_canvas_sheet_with_semicolons_and_decimal_commas(course):
-    collected(course, "canvas")
+def test_a_canvas_sheet_with_semicolons_and_decimal_commas(graded):
+    course = graded(class_of("canvas"))
     sheet = re.sub(r",(?! )", ";", SHEETS["canvas"]).replace('"', "")
     assert_filled(course, re.sub(r"(\d)\.(\d)", r"\1,\2", sheet))
 
 
-def test_blackboards_own_tab_separated_download(course):
-    collected(course, "blackboard")
+def test_blackboards_own_tab_separated_download(graded):
+    course = graded(class_of("blackboard"))
     before, after = before_and_after(SHEETS["blackboard"].replace('","', '"\t"'))
     assert fill(course, before.encode("utf-16")) == after.encode("utf-16")
 
 
-def test_a_plain_export_keeps_names_as_text(course):
-    take(
-        course,
-        {moodle("=1+1", 1): "7.5", moodle("King, Jr.", 2): "waiting", moodle("H", 3): "held"},
+def test_a_plain_export_keeps_names_as_text(graded):
+    course = graded(
+        {
+            moodle("=1+1", 1): WORK["7.5"],
+            moodle("King, Jr.", 2): WORK["waiting"],
+            moodle("H", 3): WORK["held"],
+        }
     )
-    take(course, {moodle("Élève Un", 4): "10"}, NEXT)
-    for automatic, scores in [(False, ["7.5", "", "", ""]), (True, ["6", "", "", "5"])]:
+    take(course, {moodle("Élève Un", 4): WORK["10"]}, NEXT)
+    for automatic, scores in [(False, ["7.5", "", "", ""]), (True, ["6", "", "", "6"])]:
         export(course, NAME, None, course.root / "out.csv", automatic)
         _, *rows = rows_of(course.root / "out.csv")
         assert [row[1] for row in rows] == ["'=1+1", "Élève Un", "H", "King, Jr."]
@@ -172,8 +153,8 @@ def canvas(*columns, points="10", cells=""):
     return f"Student,ID,Section,{headers}\nPoints Possible,,,{possible}\nA,100,S,{cells}\n"
 
 
-def test_a_differing_total_stops_the_export_until_told_what_to_do(course, capsys):
-    collected(course, "canvas")
+def test_a_differing_total_stops_the_export_until_told_what_to_do(graded, capsys):
+    course = graded(class_of("canvas"))
     with pytest.raises(CourseError, match=r"out of 10, but .* is out of 30"):
         fill(course, canvas(NAME, points="30"))
     assert not (course.root / "out.csv").exists()
@@ -198,8 +179,8 @@ def test_a_differing_total_stops_the_export_until_told_what_to_do(course, capsys
         (["Gaussian", "Gaussian"], "(2)", ",<7.5>"),
     ],
 )
-def test_the_column_is_found(course, titles, asked, cells):
-    collected(course, "canvas")
+def test_the_column_is_found(graded, titles, asked, cells):
+    course = graded(class_of("canvas"))
     assert_filled(course, canvas(*titles, cells=cells), column=asked)
 
 
@@ -207,36 +188,36 @@ def test_the_column_is_found(course, titles, asked, cells):
     "titles",
     [["Quiz 3", "Homework 3"], ["Gaussian"] * 2, [NEXT], ["Essay"], ["Gaussian 4", "Essay"]],
 )
-def test_a_column_is_never_guessed(course, titles):
-    collected(course, "canvas")
+def test_a_column_is_never_guessed(graded, titles):
+    course = graded(class_of("canvas"))
     with pytest.raises(CourseError, match=rf"(?s)--column.*{titles[0]}"):
         fill(course, canvas(*titles))
 
 
-def test_what_the_lms_already_holds(course, capsys):
-    collected(course, "canvas")
+def test_what_the_lms_already_holds(graded, capsys):
+    course = graded(class_of("canvas"))
     sheet = canvas(NAME, cells="3") + "B,101,S,EX\nC,102,S,4\n"
     assert fill(course, sheet).decode() == sheet.replace("S,3", "S,7.5")
     said = capsys.readouterr().out
     assert all(
-        each in said for each in ("3 is now 7.5", "Excused", "still says '4'", "not exported (2)")
+        each in said for each in ("3 is now 7.5", "Excused", "the sheet, so not exported (2)")
     )
 
 
-def test_students_with_the_same_reason_share_a_line(course, capsys):
-    take(course, {f"s_{n}_{n}0_{NOTEBOOK}": "waiting" for n in range(100, 130)})
+def test_students_with_the_same_reason_share_a_line(graded, capsys):
+    course = graded({f"s_{n}_{n}0_{NOTEBOOK}": WORK["waiting"] for n in range(100, 108)})
     capsys.readouterr()
     export(course, NAME, None, course.root / "out.csv")
     (line,) = [each for each in capsys.readouterr().out.splitlines() if "(100)" in each]
-    assert "(104) and 25 more: " in line
-    assert len(rows_of(course.root / f"reports/{NAME}-exported.csv")) == 31
+    assert "(104) and 3 more: " in line
+    assert len(rows_of(course.root / f"reports/{NAME}-exported.csv")) == 9
 
 
 BRIGHTSPACE = "Username,Last Name,First Name,Gaussian Points Grade,End-of-Line Indicator\n"
 
 
-def test_brightspace_namesakes_wait_for_the_instructors_word(course, capsys):
-    take(course, {brightspace("A B", 1): "7.5", brightspace("A B", 2): "10"})
+def test_brightspace_namesakes_wait_for_the_instructors_word(graded, capsys):
+    course = graded({brightspace("A B", 1): WORK["7.5"], brightspace("A B", 2): WORK["10"]})
     assert_filled(course, BRIGHTSPACE + "#x,B,A,,#\n#y,B,A,,#\n")
     said = capsys.readouterr().out
     assert "--match a-b-2=ID" in said
@@ -248,13 +229,13 @@ def test_brightspace_namesakes_wait_for_the_instructors_word(course, capsys):
         assert_filled(course, both, match=["a-b=z"])
 
 
-def test_two_students_never_share_a_row(course):
-    take(course, {brightspace("A B", 1): "7.5", brightspace("A B", 2): "10"})
+def test_two_students_never_share_a_row(graded):
+    course = graded({brightspace("A B", 1): WORK["7.5"], brightspace("A B", 2): WORK["10"]})
     assert_filled(course, BRIGHTSPACE + "#x,B,A,,#\n")
 
 
-def test_a_brightspace_sheet_needs_names(course):
-    take(course, {brightspace("A B", 1): "7.5"})
+def test_a_brightspace_sheet_needs_names(graded):
+    course = graded({brightspace("A B", 1): WORK["7.5"]})
     with pytest.raises(CourseError, match="First and Last Name"):
         fill(course, "OrgDefinedId,Gaussian Points Grade,End-of-Line Indicator\n#1,,#\n")
 
@@ -262,26 +243,30 @@ def test_a_brightspace_sheet_needs_names(course):
 WORKSHEET = "Identifier,Full name,Email address,Grade,Maximum Grade\n"
 
 
-def test_moodle_namesakes_reach_their_own_rows(course):
-    take(course, {moodle("A B", 1): "7.5", moodle("A B", 2): "10"})
+def test_moodle_namesakes_reach_their_own_rows(graded):
+    course = graded({moodle("A B", 1): WORK["7.5"], moodle("A B", 2): WORK["10"]})
     assert_filled(course, WORKSHEET + "Participant 2,A B,,<10>,10\nParticipant 1,A B,,<7.5>,10\n")
 
 
-def test_a_worksheet_shows_a_namesake_who_handed_in_nothing(course):
-    take(course, {moodle("A B", 1): "7.5"})
+def test_a_worksheet_shows_a_namesake_who_handed_in_nothing(graded):
+    course = graded({moodle("A B", 1): WORK["7.5"]})
     assert_filled(course, WORKSHEET + "Participant 1,A B,,<7.5>,10\nParticipant 2,A B,,,10\n")
-    assert set(take(course, {moodle("A B", 9): "10"}, NEXT)) == {"a-b-9"}
+    assert set(take(course, {moodle("A B", 9): WORK["10"]}, NEXT)) == {"a-b-9"}
 
 
-def test_another_assignments_worksheet_is_refused(course):
-    take(course, {moodle("Student One", 1): "7.5", moodle("Student Two", 2): "10"})
+def test_another_assignments_worksheet_is_refused(graded):
+    course = graded({moodle("Student One", 1): WORK["7.5"], moodle("Student Two", 2): WORK["10"]})
     with pytest.raises(CourseError, match="worksheet of its own"):
         fill(course, WORKSHEET + "Participant 2,Student One,,,10\nParticipant 3,Student Two,,,10\n")
 
 
-def test_a_plain_folder_fills_a_sheet_by_username_number_or_name(course):
-    take(
-        course, {f"u0/{NOTEBOOK}": "7.5", f"008/{NOTEBOOK}": "10", f"Student Zero/{NOTEBOOK}": "0"}
+def test_a_plain_folder_fills_a_sheet_by_username_number_or_name(graded):
+    course = graded(
+        {
+            f"u0/{NOTEBOOK}": WORK["7.5"],
+            f"008/{NOTEBOOK}": WORK["10"],
+            f"Student Zero/{NOTEBOOK}": WORK["0"],
+        }
     )
     assert_filled(course, SHEETS["canvas"])
 
@@ -294,30 +279,32 @@ def test_a_plain_folder_fills_a_sheet_by_username_number_or_name(course):
         ("brightspace", "504-555 - Élève Un - Oct 10, 2026 1022 AM/"),
     ],
 )
-def test_feedback_goes_back_under_the_downloads_names(course, system, first):
-    collected(course, system)
+def test_feedback_goes_back_under_the_downloads_names(graded, system, first):
+    course = graded(class_of(system))
     assert_filled(course, SHEETS[system])
     with zipfile.ZipFile(course.root / "out-feedback.zip") as bundle:
-        assert sorted(map(bundle.read, bundle.namelist())) == [b"0", b"10", b"7.5"]
-        assert bundle.read(f"{first}{NAME}-feedback.html") == b"7.5"
+        assert sorted(map(essay_on, map(bundle.read, bundle.namelist()))) == [0, 1.5, 2]
+        assert essay_on(bundle.read(f"{first}{NAME}-feedback.html")) == 1.5
 
 
-def test_a_large_bundle_comes_in_parts_and_leaves_no_stale_one(course, monkeypatch):
+def test_a_large_bundle_comes_in_parts_and_leaves_no_stale_one(graded):
     def pages():
         parts = [zipfile.Path(each) for each in course.root.glob("out-feedback*.zip")]
-        return sorted(sorted(page.read_bytes() for page in part.iterdir()) for part in parts)
+        return sorted(sorted(essay_on(p.read_bytes()) for p in part.iterdir()) for part in parts)
 
-    collected(course, "canvas")
-    with monkeypatch.context() as patch:
-        patch.setattr("likeliest.grading.lms.bundle.PART_BYTES", 5)
-        assert_filled(course, SHEETS["canvas"])
-    assert pages() == [[b"0", b"7.5"], [b"10"]]
+    course = graded(class_of("canvas"))
     assert_filled(course, SHEETS["canvas"])
-    assert pages() == [[b"0", b"10", b"7.5"]]
+    page = course.root / "feedback" / "101" / NAME / f"{NAME}.html"
+    page.write_bytes(b" " * 2**26 + page.read_bytes())  # as if it had 64 MB of pictures
+    assert_filled(course, SHEETS["canvas"])
+    assert pages() == [[0, 1.5], [2]]
+    page.unlink()
+    assert_filled(course, SHEETS["canvas"])
+    assert pages() == [[0, 1.5, 2]]
 
 
-def test_the_output_never_overwrites_a_sheet(course):
-    collected(course, "canvas")
+def test_the_output_never_overwrites_a_sheet(graded):
+    course = graded(class_of("canvas"))
     sheet = course.root / "lms.csv"
     sheet.write_text(canvas(NAME), encoding="utf-8")
     (course.root / "link.csv").symlink_to(sheet)
@@ -344,7 +331,7 @@ def test_the_output_never_overwrites_a_sheet(course):
         ("Student,ID,Section,Current Score\nA,100,S,\n", "no column"),
     ],
 )
-def test_a_sheet_that_cannot_be_filled(course, sheet, cause):
-    collected(course, "canvas")
+def test_a_sheet_that_cannot_be_filled(graded, sheet, cause):
+    course = graded(class_of("canvas"))
     with pytest.raises(CourseError, match=cause):
         fill(course, sheet)
