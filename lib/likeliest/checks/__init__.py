@@ -5,9 +5,9 @@ outputs, with no code. `attempt` calls a student's function on one input, and `j
 outcomes into a `Verdict` for each criterion.
 """
 
-from likeliest.checks.calling import Outcome, Problem, attempt, attempt_all
+from likeliest.checks.calling import Outcome, Problem, attempt
 from likeliest.checks.diagnosis import judge, self_check
-from likeliest.checks.key import FunctionKey, Key, Reading, evaluate
+from likeliest.checks.key import FunctionKey, Key, Reading, attempt_all, evaluate
 from likeliest.checks.keyfile import key_filename, read_key, write_key
 from likeliest.checks.notebook import Checker, CheckFailed, load_checks
 from likeliest.checks.rubric import Cases, Criterion, Function, Mistake, Rubric

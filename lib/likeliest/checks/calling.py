@@ -10,14 +10,11 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from likeliest.checks.values import Unusable, Value, plain
-
-if TYPE_CHECKING:
-    from likeliest.checks.key import FunctionKey
 
 Namespace = Mapping[str, Any]
 ProblemKind = Literal["missing", "unwritten", "raised", "unusable", "off-limits", "stopped"]
@@ -50,18 +47,6 @@ class Outcome:
 
 
 Attempts = Mapping[str, Sequence[Outcome]]  # for each criterion, one outcome per case
-
-
-def attempt_all(
-    namespace: Namespace, function: "FunctionKey", off_limits: Sequence[str]
-) -> Attempts:
-    return {
-        criterion.name: [
-            attempt(namespace, function.name, case.arguments, off_limits)
-            for case in criterion.cases
-        ]
-        for criterion in function.criteria
-    }
 
 
 def attempt(

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 import numpy as np
 
 from likeliest.checks import codec
-from likeliest.checks.calling import attempt
+from likeliest.checks.calling import Attempts, Namespace, attempt
 from likeliest.checks.rubric import Answer, Criterion, Function, Mistake, Rubric
 from likeliest.checks.values import Value, agree, parts, plain
 
@@ -91,6 +91,16 @@ class Key:
                 return function
         known = ", ".join(function.name for function in self.functions)
         raise ValueError(f"There are no checks for {name!r}. This assignment has: {known}.")
+
+
+def attempt_all(namespace: Namespace, function: FunctionKey, off_limits: Sequence[str]) -> Attempts:
+    return {
+        criterion.name: [
+            attempt(namespace, function.name, case.arguments, off_limits)
+            for case in criterion.cases
+        ]
+        for criterion in function.criteria
+    }
 
 
 def evaluate(

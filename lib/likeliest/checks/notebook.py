@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from likeliest.checks.calling import Attempts, Namespace, attempt_all
+from likeliest.checks.calling import Attempts, Namespace
 from likeliest.checks.diagnosis import failing_cases, self_check
-from likeliest.checks.key import CriterionKey, FunctionKey, Key
+from likeliest.checks.key import CriterionKey, FunctionKey, Key, attempt_all
 from likeliest.checks.keyfile import key_filename, read_key
 from likeliest.checks.verdict import Verdict
 from likeliest.errors import CourseError
