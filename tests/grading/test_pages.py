@@ -8,22 +8,28 @@ from base64 import b64encode
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from nbconvert.filters import markdown2html
 from playwright.sync_api import expect
 
+from likeliest.grading import markup
 from likeliest.grading.markup import inert
 from tests.grading.helpers import (
     ESSAY,
     NAME,
+    RIGHT,
     cell,
     gradebook,
     hand_in,
     likeliest,
+    mark,
     page_of,
+    report_of,
     scores,
     started,
+    text_in,
 )
 
 pytestmark = pytest.mark.xdist_group("grading")
@@ -102,6 +108,63 @@ def test_the_report_ranks_mistakes_lists_submissions_and_links_to_pages(hostile,
     assert link.endswith("lectures/waiting.html#exponential-fit")
     page.click("#mistakes a:text('student-2')")
     expect(page.locator(".warn")).to_contain_text("This is the rate.")
+
+
+def test_the_page_says_what_the_marker_changed_and_extra_credit_is_no_tick(root):
+    mark(root, "student-2", 3, place="mean_wait-typical")
+    with gradebook(root) as book:
+        book.find_grade("mean_wait-edge", NAME, NAME, "student-2").extra_credit = 1
+        book.db.commit()
+    likeliest(root, "grade", NAME)
+    path = page_of(root, "student-2")
+    assert text_in(path, ".tick") == "✓ ✗"
+    assert "changed this from 0 to 3" in text_in(path, ".tests .full")
+    assert "added 1 as extra credit" in text_in(path, ".tests .lost")
+    assert "What went wrong" in text_in(path)
+
+    mark(root, "student-2", 1, place="mean_wait-edge")
+    likeliest(root, "grade", NAME)
+    assert "What went wrong" not in text_in(path)
+
+
+def test_the_report_lists_everyone_who_lost_a_function_and_how(root):
+    for student, body in {
+        "syntax": "return (",
+        "raises": "return x.avg()",
+        "library": "import likeliest; return 1 / likeliest.Exponential.fit(x).rate",
+        "alone": "return x.max()",
+    }.items():
+        hand_in(root, student, {"mean_wait": RIGHT.replace("return x.mean()", body)})
+    likeliest(root, "grade", NAME)
+    findings = BeautifulSoup(report_of(root).read_bytes(), "html.parser").select(
+        "#failures .finding"
+    )
+    assert {each.th.get_text(): each.h3.small.get_text() for each in findings} == {
+        "syntax": "is not defined, or its cell fails",
+        "raises": "raises an error",
+        "library": "uses a module that is off limits",
+        "alone": "gives a wrong result",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas", "rows", "prose"),
+    [
+        (r"So \(a_1 * b_1\) and \\(c * d\\).", 2, 0, "So and ."),
+        ("\\[ a\n- b \\]", 1, 0, ""),
+        (r"$$a \\ b$$", 1, 2, ""),
+        (r"$$\begin{split} a &= b \\[2pt] &= c \end{split}$$", 1, 2, ""),
+        (r"Hence \begin{align*} a &= b \\ &= c \end{align*} holds.", 1, 2, "Hence holds."),
+        ("| a |\n|---|\n| $|x|$ |", 1, 0, "a"),
+        ("`$a$` costs \\$5, or\n\n    $b<1$\n\n$6", 0, 0, "$a$ costs $5, or $b<1$ $6"),
+    ],
+)
+def test_maths_is_found_wherever_jupyter_finds_it(text, formulas, rows, prose):
+    html = BeautifulSoup(markup.markdown(text), "html.parser")
+    assert (len(html.select("math")), len(html.select("mtr"))) == (formulas, rows)
+    for formula in html.select("math"):
+        assert not {*"[]"} & {*formula.extract().get_text()}
+    assert " ".join(html.get_text().split()) == prose
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -10,16 +10,14 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
-from math_core import LatexError, LatexToMathML
-from mdit_py_plugins.amsmath import amsmath_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from likeliest.grading.markup import maths
+
 # Longer text is shown as typed, since parsers can be made to take quadratic time or deep stacks.
 MAX_FORMATTED = 30_000
-MAX_FORMULA = 2_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 
 _INLINE_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
@@ -48,7 +46,10 @@ def markdown(text: str, images: Mapping[str, str] | None = None, trusted: bool =
     text = _IMAGE_TAG.sub(lambda tag: f"![](<{tag[1]}>)" if tag[1] in known else tag[0], text)
     if len(text) > MAX_FORMATTED:
         return Markup("<pre>{}</pre>").format(text)
-    return Markup(_parser(trusted).render(text, {"images": known}))
+    text, formulas = maths.taken_out(text)
+    html = _parser(trusted).render(text, {"images": known, "formulas": formulas})
+    # What is left stood in code or in an attribute, and so was no formula after all.
+    return Markup(_put_back(html, formulas, lambda formula: str(escape(formula[0]))))
 
 
 @lru_cache(maxsize=256)
@@ -63,27 +64,21 @@ def sentence(text: str) -> Markup:
     return Markup(_BACKTICKS.sub(r"<code>\1</code>", str(escape(text))))
 
 
-@lru_cache(maxsize=1024)
-def _formula(latex: str, is_block: bool) -> str:
-    try:
-        if len(latex) <= MAX_FORMULA:
-            converter = LatexToMathML(allow_unreliable_rendering=True, id_prefix="maths-")
-            return converter.convert_with_local_state(latex, displaystyle=is_block)
-    except (LatexError, UnicodeError):
-        pass
-    return f"<code>{escape(latex)}</code>"
+def _put_back(
+    html: str, formulas: Mapping[str, re.Match[str]], shown: Callable[[re.Match[str]], str]
+) -> str:
+    # A character reference can spell a placeholder that stands for nothing.
+    return maths.PLACEHOLDER.sub(
+        lambda at: shown(formulas[at[0]]) if at[0] in formulas else "", html
+    )
 
 
 @cache
 def _parser(allow_html: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": allow_html}).enable(["table", "strikethrough"])
-    parser.use(dollarmath_plugin, double_inline=True, allow_labels=False).use(amsmath_plugin)
 
-    def maths(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-        token = tokens[index]
-        if token.type == "math_inline":
-            return _formula(token.content, False)
-        return f'<span class="formula">{_formula(token.content, True)}</span>'
+    def text(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict[str, Any]) -> str:
+        return _put_back(str(escape(tokens[index].content)), env["formulas"], maths.typeset)
 
     def image(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict[str, Any]) -> str:
         token = tokens[index]
@@ -92,7 +87,6 @@ def _parser(allow_html: bool) -> MarkdownIt:
             return f'<img src="{escape(address)}" alt="{escape(token.content or "A picture")}">'
         return f"<em>[A picture that is not in the notebook: {escape(name)}]</em>"
 
-    for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
-        parser.add_render_rule(kind, maths)
+    parser.add_render_rule("text", text)
     parser.add_render_rule("image", image)
     return parser
