@@ -7,14 +7,21 @@ from tests.grading.helpers import ESSAY, NAME, RATE, RIGHT, hand_in, likeliest
 
 
 @pytest.fixture(scope="session")
-def graded_once(tmp_path_factory):
-    """The starter assignment (4 automatic points and 2 written), graded for four students."""
-    root = tmp_path_factory.mktemp("course")
+def released(tmp_path_factory):
+    """A course with the starter assignment, of 4 automatic points and 2 written."""
+    root = tmp_path_factory.mktemp("released")
     shutil.copy(Course.shipped().root / MARKER, root)
     (root / "lectures").mkdir()
     lecture = "# Waiting\n\n(exponential-fit)=\n## The fit\n"
     (root / "lectures" / "waiting.md").write_text(lecture, encoding="utf-8")
     likeliest(root, "new", NAME)
+    return root
+
+
+@pytest.fixture(scope="session")
+def graded_once(released, tmp_path_factory):
+    """That course, graded for four students."""
+    root = shutil.copytree(released, tmp_path_factory.mktemp("graded") / "course")
     hand_in(
         root,
         "student-1",

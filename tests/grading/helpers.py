@@ -44,6 +44,14 @@ def configure(root, text):
         config.write(f"\n{text}\n")
 
 
+def edit(root, file, old, new):
+    """Change the assignment in solutions/."""
+    path = root / "solutions" / NAME / file
+    text = path.read_text(encoding="utf-8")
+    assert text.count(old) == 1
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
 def cell(source, kind="code", name=None, **flags):
     made = {"cell_type": kind, "source": source, "metadata": {}}
     if name:
@@ -90,6 +98,10 @@ def mark(root, student, score, comment=None, place=ESSAY):
 
 def page_of(root, student, name=NAME, notebook=None):
     return root / "feedback" / student / name / f"{notebook or name}.html"
+
+
+def report_of(root, name=NAME):
+    return root / "reports" / f"{name}.html"
 
 
 def text_in(path, selector="main"):

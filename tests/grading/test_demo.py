@@ -4,10 +4,12 @@ import csv
 import shutil
 
 import pytest
+from nbconvert import HTMLExporter
 
 from likeliest.course import MARKER, Course
 from likeliest.grading import demo
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.settings import Settings
 from tests.grading.helpers import contents, likeliest, page_of, scores, text_in
 
 pytestmark = pytest.mark.xdist_group("demo")
@@ -38,6 +40,21 @@ def test_the_student_who_divides_by_n_minus_1_reads_that_and_where_to_look(shown
     assert b"localhost" not in page.read_bytes()
     assert page.read_bytes().count(b'class="figure"') == 2
     assert not (root / "submitted" / "old").exists()
+
+
+def test_each_part_is_headed_as_in_the_notebook(shown):
+    headings = text_in(page_of(shown[0], "student-001", NAME), ".scores th")
+    assert headings.startswith("1. The fit: fit_gaussian 2. How far out?")
+    assert "5. Find the two birds · Your figure 5. Find the two birds · Your answer" in headings
+
+
+def test_formgrader_shows_the_marking_guide_of_a_figure(shown):
+    folder = shown[0] / "autograded" / "student-001" / NAME
+    resources = dict.fromkeys(("student", "first_name", "last_name", "notebook_path"), "")
+    resources |= {"submission_id": "1", "assignment_id": NAME, "notebook_id": NAME}
+    exporter = HTMLExporter(config=Settings.of(Course(shown[0])).config)
+    html, _ = exporter.from_filename(str(folder / f"{NAME}.ipynb"), resources)
+    assert "a labelled figure with the two birds marked" in html
 
 
 def test_a_carried_over_mistake_costs_once_and_the_page_says_so(shown):

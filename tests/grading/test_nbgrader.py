@@ -20,6 +20,7 @@ from tests.grading.helpers import (
     cell,
     configure,
     contents,
+    edit,
     gradebook,
     hand_in,
     likeliest,
@@ -92,6 +93,22 @@ def test_the_buttons_keep_marks_refresh_pages_and_leak_nothing(root):
     assert_nothing_private(root)
 
 
+def test_a_button_that_fails_says_why_in_a_sentence_and_changes_nothing(root):
+    edit(root, f"{NAME}.ipynb", "np.sum(x) / len(x)", "np.sum(x)")
+    folders = [root / folder for folder in ("exercises", "autograded", "feedback")]
+    before, api = [*map(contents, folders)], buttons(root)
+    with contextlib.chdir(root):
+        for result, cause in (
+            (api.generate_assignment(NAME), "the model answer fails"),
+            (api.autograde(NAME, "student-1"), "the model answer fails"),
+            (api.generate_feedback(NAME), "The assignment has changed since it was graded."),
+        ):
+            assert not result["success"]
+            assert cause in result["log"]
+            assert "Traceback" not in result["log"]
+    assert [*map(contents, folders)] == before
+
+
 def test_the_exchange_delivers_the_page_even_for_a_renamed_notebook(root, tmp_path):
     for folder in ("exchange", "home"):
         (tmp_path / folder).mkdir()
@@ -125,7 +142,9 @@ def test_export_keeps_names_as_text_and_gives_no_score_that_was_not_earned(root)
     mark(root, "student-2", 0)
     with gradebook(root) as book:
         book.add_student("absent")
+        book.add_student("excluded")
         book.update_or_create_student("student-3", first_name="=1+1", last_name="King, Jr.")
+    configure(root, 'c.CourseDirectory.student_id_exclude = "excluded"')
     status, printed = nbgrader(root, "export")
     assert status == 0, printed
     with (root / "grades.csv").open(encoding="utf-8", newline="") as file:
@@ -133,6 +152,7 @@ def test_export_keeps_names_as_text_and_gives_no_score_that_was_not_earned(root)
     wanted = {"assignment": NAME, "first_name": "'=1+1", "last_name": "King, Jr.", "score": "4.0"}
     assert wanted.items() <= rows["student-3"].items()
     assert rows["student-2"]["score"] == "0.0"
+    assert "excluded" not in rows
     for waiting_held_or_absent in ("student-1", "student-4", "absent"):
         assert rows[waiting_held_or_absent]["raw_score"] == ""
         assert rows[waiting_held_or_absent]["score"] == ""

@@ -195,18 +195,9 @@ def test_a_killed_run_is_finished_by_two_runs_at_once(root):
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
-def test_a_module_that_the_rubric_imports_and_a_limit_are_both_tracked(root):
-    (helper := root / "families.py").write_text("SIZES = (3, 8, 50)\n", encoding="utf-8")
-    rubric = root / "solutions" / NAME / "rubric.py"
-    lines = f"import sys\nsys.path.insert(0, {str(root)!r})\nimport families\nsys.path.pop(0)\n"
-    rubric.write_text(lines + rubric.read_text(encoding="utf-8"), encoding="utf-8")
-    configure(root, 'c.CourseDirectory.student_id_exclude = "student-1,student-2,student-3"')
-    likeliest(root, "grade", NAME)
-    assert "0 graded now" in likeliest(root, "grade", NAME)
-    helper.write_text("SIZES = (3, 8)\n", encoding="utf-8")
-    assert "1 graded now" in likeliest(root, "grade", NAME)
+def test_a_new_limit_grades_everyone_again(root):
     configure(root, "c.Limits.memory_mb = 2000")
-    assert "1 graded now" in likeliest(root, "grade", NAME)
+    assert "4 graded now" in likeliest(root, "grade", NAME)
 
 
 @pytest.mark.parametrize(

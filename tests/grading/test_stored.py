@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from likeliest.course import Course
+from likeliest.grading.assignment.settings import Settings
 from tests.grading.helpers import (
     ESSAY,
     NAME,
@@ -19,6 +21,7 @@ from tests.grading.helpers import (
     hand_in,
     likeliest,
     page_of,
+    started,
     text_in,
 )
 
@@ -66,3 +69,13 @@ def test_marks_follow_their_answers_through_a_resubmission(root):
     likeliest(root, "grade", NAME)
     now = marks(root, NAME)
     assert (now["student-005"], now["student-001"]) == (("4.5", "done"), ("1.5", "done"))
+
+
+def test_nbgrader_runs_on_the_old_settings_which_then_gain_the_new_hooks(root):
+    with started(root, "nbgrader", "autograde", NAME, "--force") as process:
+        printed = process.communicate()[0]
+    assert process.returncode == 0, printed
+    assert marks(root, NAME) == MARKS[NAME]
+    assert (
+        Settings.of(Course(root)).get("GenerateAssignment", "exporter_class").endswith("Releaser")
+    )
