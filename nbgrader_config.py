@@ -6,6 +6,9 @@ connect_nbgrader(c)
 
 c.CourseDirectory.course_id = "likeliest"
 
+# Files that students get although their notebook does not name them, such as:
+# c.Likeliest.give = {"08-midterm": ["data/*.csv"]}
+
 # Late work: "none", or "zero" for no marks. A plugin can give any other penalty.
 c.LateSubmissionPlugin.penalty_method = "none"
 

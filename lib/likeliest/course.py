@@ -19,11 +19,12 @@ def connect_nbgrader(c: Any) -> None:
     c.CourseDirectory.source_directory = "solutions"
     c.CourseDirectory.release_directory = "exercises"
     c.GenerateAssignment.exporter_class = f"{plugins}.Releaser"
+    c.ExchangeFactory.release_assignment = f"{plugins}.Handout"
     c.Autograde.exporter_class = f"{plugins}.Autograder"
     c.GenerateFeedback.exporter_class = f"{plugins}.FeedbackWriter"
     c.ExportApp.plugin_class = f"{plugins}.CsvExport"
     c.HTMLExporter.preprocessors = [f"{plugins}.MarkingView"]
-    c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback", "*rubric*"]
+    c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback"]
 
 
 @dataclass(frozen=True)

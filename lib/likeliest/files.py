@@ -21,6 +21,10 @@ def visible_files(folder: Path) -> list[Path]:
     )
 
 
+def files_by_name(folder: Path) -> dict[str, Path]:
+    return {path.relative_to(folder).as_posix(): path for path in visible_files(folder)}
+
+
 def fingerprint(parts: Iterable[str | bytes]) -> str:
     digest = hashlib.sha256()
     for part in parts:
@@ -38,12 +42,19 @@ def write_if_changed(path: Path, content: str | bytes) -> None:
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """A reader, or the run after a kill, finds the old content or the new and nothing between."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)
-    draft.touch(mode)
-    draft.write_bytes(content)
-    draft.replace(path)
+    write_together({path: content}, mode)
+
+
+def write_together(files: Mapping[Path, bytes], mode: int = 0o666) -> None:
+    """No file is replaced until all are on the disk, so a write that fails changes none."""
+    drafts = {path: path.with_name(f".{path.name}.part") for path in files}
+    for path, draft in drafts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        draft.touch(mode)
+        draft.write_bytes(files[path])
+    for path, draft in drafts.items():
+        draft.replace(path)
 
 
 def mirror(folder: Path, files: Mapping[str, bytes]) -> None:

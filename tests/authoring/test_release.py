@@ -1,7 +1,6 @@
 """An instructor's first private assignment, and the ways in which editing it goes wrong."""
 
 import contextlib
-import json
 import shutil
 import subprocess
 
@@ -17,22 +16,6 @@ pytestmark = pytest.mark.xdist_group("authoring")
 
 RUBRIC, NOTEBOOK = "solutions/quiz/rubric.py", "solutions/quiz/quiz.ipynb"
 RELEASED = "exercises/quiz/quiz.ipynb"
-
-
-@pytest.fixture(scope="module")
-def started(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("authoring") / "my course"
-    assert main(["init", str(folder)]) == 0
-    with contextlib.chdir(folder):
-        assert main(["new", "quiz"]) == 0
-    return folder
-
-
-@pytest.fixture
-def course(started, tmp_path, monkeypatch):
-    folder = shutil.copytree(started, tmp_path / "course")
-    monkeypatch.chdir(folder)
-    return folder
 
 
 def edit(path, old, new):
@@ -130,13 +113,6 @@ def test_new_is_private_under_the_instructors_own_gitignore(course, own):
     assert "exam" not in committed()
 
 
-def test_a_draft_of_the_answers_is_not_released(course, capsys):
-    (course / "solutions/quiz/answers.py").write_text("def mean_wait(x):\n    return x.mean()\n")
-    assert main(["release", "quiz"]) == 2
-    assert "answers.py: not released, because it defines `mean_wait`" in capsys.readouterr().err
-    assert not (course / "exercises/quiz/answers.py").exists()
-
-
 @pytest.mark.parametrize("name", ["quiz", "QUIZ", "../up", "two words", ""])
 def test_new_refuses_a_taken_or_unsafe_name(course, name):
     before = (course / ".gitignore").read_bytes(), Course(course).assignments()
@@ -155,21 +131,6 @@ def test_test_cells_and_links_follow_the_rubric_and_the_books_address(course):
     assert key.functions[0].mistakes[0].reading.url(key.book) == link
     assert link in (course / RELEASED).read_text(encoding="utf-8")
     assert key.release in (course / RELEASED).read_text(encoding="utf-8")
-
-
-def test_supporting_files_are_released_and_withdrawn_but_backups_of_the_rubric_never(
-    course, capsys
-):
-    (course / "exercises/quiz/old.csv").write_text("1")
-    (course / "solutions/quiz/waits.csv").write_text("2")
-    shutil.copy(course / RUBRIC, course / "solutions/quiz/rubric.py~")
-    assert main(["release", "quiz"]) == 0
-    assert sorted(contents(course / "exercises/quiz")) == [
-        "quiz.checks.json",
-        "quiz.ipynb",
-        "waits.csv",
-    ]
-    assert "Students also get waits.csv." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -242,14 +203,6 @@ def test_a_cell_that_fails_for_everyone_is_not_released_unless_that_is_meant(cou
     edit(course / RUBRIC, "import numpy as np", "from pathlib import Path\nimport numpy as np")
     edit(course / RUBRIC, "rng.exponential(5, n)", f"rng.choice({waits}, n)")
     assert main(["release", "quiz"]) == 0
-
-
-def test_an_export_of_the_model_answer_is_not_released(course, capsys):
-    cells = json.loads((course / NOTEBOOK).read_bytes())["cells"]
-    (course / "solutions/quiz/quiz.py").write_text("\n".join("".join(c["source"]) for c in cells))
-    assert main(["release", "quiz"]) == 2
-    assert "quiz.py: not released" in capsys.readouterr().err
-    assert not (course / "exercises/quiz/quiz.py").exists()
 
 
 def test_a_command_outside_a_course_or_for_an_unknown_assignment_says_so(course, capsys):

@@ -18,6 +18,7 @@ from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import v4
 from nbgrader.converters import NbGraderException
+from nbgrader.exchange.default import ExchangeReleaseAssignment
 from nbgrader.plugins import ExportPlugin
 
 from likeliest.course import Course
@@ -32,7 +33,7 @@ from likeliest.grading.gradebook.standing import OUT_OF_DATE
 from likeliest.grading.lms.table import spreadsheet_bytes
 from likeliest.grading.markup import inert
 from likeliest.grading.pages.publishing import Publisher
-from likeliest.grading.release import release
+from likeliest.grading.release import ensure_released, release
 
 Resources = dict[str, Any]
 
@@ -74,6 +75,17 @@ class Releaser(_Takeover):
 
     def run(self, name: str) -> None:
         release(self.course, name)
+
+
+class Handout(ExchangeReleaseAssignment):
+    """`nbgrader release_assignment`, which would copy whatever lies in `exercises/`."""
+
+    def copy_files(self) -> None:
+        try:
+            ensure_released(Course(Path(self.coursedir.root)), self.coursedir.assignment_id)
+        except (CourseError, OSError) as error:
+            self.fail(str(error))
+        super().copy_files()
 
 
 class Autograder(_Takeover):

@@ -9,14 +9,15 @@ from pathlib import Path
 from likeliest.checks import Key, Rubric, key_filename, read_key
 from likeliest.course import Course
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, visible_files
+from likeliest.files import files_by_name, fingerprint, visible_files
 from likeliest.grading.assignment.cells import Cell, Place, tracked_cells
 from likeliest.grading.assignment.imports import own_imports
-from likeliest.grading.assignment.notebooks import Json, text_of
+from likeliest.grading.assignment.notebooks import Json, text_of, whole_text
 from likeliest.grading.assignment.rubric import RUBRIC, load_rubric
 from likeliest.grading.assignment.settings import Settings
+from likeliest.grading.assignment.uses import maybe_used_by, saved_by, used_by
 
-__all__ = ["Assignment", "Cell", "Place", "extra_files"]
+__all__ = ["Assignment", "Cell", "Place"]
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,31 @@ class Assignment:
         return frozenset([*given, *(cell.full for cell in self.cells.values())])
 
     @cached_property
+    def given(self) -> Mapping[str, Path]:
+        """The files that students get."""
+        return files_by_name(self.course.exercises / self.name)
+
+    @cached_property
+    def withheld(self) -> Mapping[str, Path]:
+        """The instructor's other files, but for the rubric and its checks."""
+        known = {*self.given, RUBRIC, key_filename(self.name)}
+        return {name: p for name, p in files_by_name(self.source).items() if name not in known}
+
+    @cached_property
+    def hidden_files(self) -> Mapping[str, Path]:
+        """The withheld files that hidden tests may read. Students' code can then read them too."""
+        tests = "\n".join(cell.full for cell in self.cells.values() if cell.has_hidden_tests)
+        needed = used_by(tests, self.withheld) | maybe_used_by(tests, self.withheld)
+        results = saved_by(whole_text(self.originals.values()))
+        return {name: self.withheld[name] for name in sorted(needed - results)}
+
+    @cached_property
     def supporting(self) -> Mapping[str, Path]:
-        """The files that students were given, less those that they are meant to edit."""
-        folder = self.course.exercises / self.name
-        editable = self.settings.get("Autograde", "exclude_overwriting", {}).get(self.name, [])
-        files = {path.relative_to(folder).as_posix(): path for path in visible_files(folder)}
+        """The files that the grader puts beside a submission, in place of the student's own."""
+        editable = self.settings.for_assignment("Autograde", "exclude_overwriting", self.name) or ()
         return {
             name: path
-            for name, path in files.items()
+            for name, path in {**self.given, **self.hidden_files}.items()
             if name not in editable and path.suffix != ".ipynb"
         }
 
@@ -108,12 +126,6 @@ class Assignment:
     def submitters(self) -> list[str]:
         students = (path.name for path in self.course.submitted.glob("[!.]*"))
         return sorted(each for each in students if self.folder("submitted", each).is_dir())
-
-
-def extra_files(released: Path) -> list[Path]:
-    """What a released folder holds besides the assignment's notebook and its checks."""
-    own = {released / f"{released.name}.ipynb", released / key_filename(released.name)}
-    return [path for path in visible_files(released) if path not in own]
 
 
 def _notebooks(folder: Path) -> dict[str, Json]:

@@ -1,6 +1,7 @@
 """Reading a notebook's JSON without nbformat, which is slow to import and which students lack."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -14,6 +15,10 @@ LOADS_CHECKS = re.compile(
 def text_of(lines: str | list[str]) -> str:
     """A notebook file holds text either whole or as a list of lines."""
     return lines if isinstance(lines, str) else "".join(lines)
+
+
+def whole_text(notebooks: Iterable[Json]) -> str:
+    return "\n".join(text_of(cell["source"]) for each in notebooks for cell in each["cells"])
 
 
 def grading_of(cell: Json) -> Json:

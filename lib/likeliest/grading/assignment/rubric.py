@@ -19,7 +19,6 @@ def load_rubric(source: Path) -> Rubric | None:
     if not path.is_file():
         return None
     with blamed_on(path):
-        # Its folder stays off sys.path: a module beside it would be released to students.
         rubric = runpy.run_path(str(path)).get("RUBRIC")
     if not isinstance(rubric, Rubric):
         raise CourseError(f"{path}: it must end with RUBRIC = Rubric([...]).")

@@ -49,6 +49,13 @@ class Settings:
         value = self.config[section].get(option, default)
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
+    def for_assignment(self, section: str, option: str, name: str) -> list[str] | None:
+        """One assignment's entry in a setting that lists files for each."""
+        match self.get(section, option, {}):
+            case dict(lists) if all(isinstance(each, list | tuple) for each in lists.values()):
+                return lists.get(name)
+        raise CourseError(f"{MARKER}: c.{section}.{option} must be like {{{name!r}: ['a.csv']}}.")
+
     @property
     def database(self) -> Path:
         url = self.get("CourseDirectory", "db_url") or "sqlite:///gradebook.db"

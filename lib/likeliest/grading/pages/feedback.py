@@ -130,7 +130,7 @@ class Feedback:
         Code that runs after a hidden test can print it, or the inputs that it was called with.
         """
         tracked, others = {}, []
-        knows_secrets = is_withheld = False
+        knows_secrets, is_withheld = bool(self.assignment.hidden_files), False
         for notebook in self.assignment.released:
             for found in json.loads(graded.files[f"{notebook}.ipynb"])["cells"]:
                 cell = self.assignment.cells.get((notebook, grade_id(found) or ""))

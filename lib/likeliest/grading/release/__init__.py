@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from likeliest.course import LOCAL_BOOK, Course
+from likeliest.checks import key_filename
+from likeliest.course import LOCAL_BOOK, MARKER, Course
 from likeliest.errors import CourseError
-from likeliest.files import fingerprint, write_if_changed
-from likeliest.grading.assignment import Assignment, extra_files
+from likeliest.files import fingerprint, write_if_changed, write_together
+from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.imports import code_digest
 from likeliest.grading.gradebook import register
+from likeliest.grading.gradebook.opening import opened
 
 
 def release(course: Course, name: str | None = None) -> None:
@@ -15,13 +17,9 @@ def release(course: Course, name: str | None = None) -> None:
     if not names:
         raise CourseError("solutions/ holds no assignment. Start one with `likeliest new NAME`.")
     for each in names:
-        changed = _write_release(course, each)
-        register(Assignment(course, each))
-        state = "released to" if changed else "up to date in"
-        print(f"{each}: {state} exercises/{each}/, {_total(course, each)}.")
-        folder = course.exercises / each
-        if extras := [path.relative_to(folder).as_posix() for path in extra_files(folder)]:
-            print(f"  Students also get {', '.join(extras)}.")
+        state = "released to" if _write_release(course, each) else "up to date in"
+        register(assignment := Assignment(course, each))
+        print(f"{each}: {state} exercises/{each}/, {_contents(assignment)}")
     if course.address() == LOCAL_BOOK:
         print(
             f"Links to the book point at {LOCAL_BOOK}. Once it is published, "
@@ -33,9 +31,10 @@ def ensure_released(course: Course, name: str) -> Assignment:
     """Release again if anything was edited since the last time. Quick when nothing was."""
     record = _record(course, name)
     is_current = record.is_file() and record.read_bytes().decode() == _state(course, name)
-    if not is_current and _write_release(course, name):
-        print(f"{name} had changed, so it was released again, {_total(course, name)}.")
+    changed = not is_current and _write_release(course, name)
     register(assignment := Assignment(course, name))
+    if changed:
+        print(f"{name} had changed, so it was released again, {_contents(assignment)}")
     return assignment
 
 
@@ -43,19 +42,24 @@ def _write_release(course: Course, name: str) -> bool:
     # Imported late: nbgrader takes a second to load, and most runs of `grade` do not need it.
     from likeliest.grading.release.generation import pending_changes
 
-    changes = pending_changes(course, name)
-    for path, content in changes.items():
-        if content is None:
+    with opened(Assignment(course, name).settings):  # a gradebook that fails must do so first
+        changes = pending_changes(course, name)
+        write_together({path: new for path, new in changes.items() if new is not None})
+        for path in (path for path, new in changes.items() if new is None):
             path.unlink()
-        else:
-            write_if_changed(path, content)
-    write_if_changed(_record(course, name), _state(course, name))
+        write_if_changed(_record(course, name), _state(course, name))
     return bool(changes)
 
 
-def _total(course: Course, name: str) -> str:
-    assignment = Assignment(course, name)
-    return f"out of {assignment.maximum:g} points ({assignment.automatic_maximum:g} automatic)"
+def _contents(assignment: Assignment) -> str:
+    own = {f"{assignment.name}.ipynb", key_filename(assignment.name)}
+    lists = {
+        "Students also get": [name for name in assignment.given if name not in own],
+        f"Withheld (see c.Likeliest.give in {MARKER}):": list(assignment.withheld),
+        "Of those, hidden tests get": list(assignment.hidden_files),
+    }
+    total = f"out of {assignment.maximum:g} points ({assignment.automatic_maximum:g} automatic)."
+    return total + "".join(f"\n  {what} {', '.join(its)}." for what, its in lists.items() if its)
 
 
 def _record(course: Course, name: str) -> Path:
@@ -63,5 +67,5 @@ def _record(course: Course, name: str) -> Path:
 
 
 def _state(course: Course, name: str) -> str:
-    own_files = Assignment(course, name).digest
-    return fingerprint([own_files, code_digest(), course.address()])
+    own_files, settings = Assignment(course, name).digest, (course.root / MARKER).read_bytes()
+    return fingerprint([own_files, settings, code_digest(), course.address()])

@@ -3,8 +3,8 @@
 import contextlib
 import dataclasses
 import logging
-import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -19,29 +19,26 @@ from likeliest.checks.values import agree
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
-from likeliest.grading.assignment import extra_files
-from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, load_rubric, release_id
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, release_id
 from likeliest.grading.assignment.settings import Settings
 from likeliest.grading.marking.examine import Examiner, Limits, Marking
 from likeliest.grading.release import audit
 from likeliest.grading.release.sections import Sections
 from likeliest.grading.release.testcells import completed
-
-PRIVATE_TEXT = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME", b"RUBRIC = Rubric(")
+from likeliest.grading.release.withholding import withhold
 
 
 def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
     """The files that a release would write, and (as None) those that it would delete."""
-    source = course.source(name)
+    assignment = Assignment(course, name)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Course(Path(folder).resolve())
-        shutil.copytree(source, scratch.solutions / name, copy_function=shutil.copyfile)
-        if rubric := load_rubric(source):
-            _apply_rubric(course, name, rubric, scratch.solutions / name)
+        shutil.copytree(assignment.source, scratch.solutions / name, copy_function=shutil.copyfile)
+        if assignment.rubric:
+            _apply_rubric(course, name, assignment.rubric, scratch.solutions / name)
         _strip_answers(course, name, scratch)
-        _refuse_leaks(source, scratch.exercises / name)
-        if rubric:
-            _refuse_answers(source, scratch.exercises / name, rubric)
+        withhold(assignment, scratch.exercises / name)
         wanted = {
             course.root / path.relative_to(scratch.root): path.read_bytes()
             for path in visible_files(scratch.root)
@@ -118,18 +115,6 @@ def _alike(a: object, b: object) -> bool:
     return type(a) is type(b) and a == b
 
 
-class _Causes(logging.Handler):
-    """nbgrader logs a traceback and raises only "see above". This keeps each one's last line."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.ERROR)
-        self.lines: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage().strip()).startswith("Traceback"):
-            self.lines.append(message.splitlines()[-1].partition(": ")[2])
-
-
 def _strip_answers(course: Course, name: str, scratch: Course) -> None:
     with blamed_on(course.root / MARKER):
         config = PyFileConfigLoader(MARKER, path=str(course.root)).load_config()
@@ -137,8 +122,11 @@ def _strip_answers(course: Course, name: str, scratch: Course) -> None:
     folders.source_directory, folders.release_directory = "solutions", "exercises"
     folders.ignore = [*folders.ignore, RUBRIC]
     folders.db_url = "sqlite://"  # in memory: `gradebook.register` writes the real one
-    log, causes = logging.Logger("nbgrader"), _Causes()
-    log.addHandler(causes)
+    # nbgrader logs each error as it handles it, and then raises only "see above".
+    causes: list[BaseException | None] = []
+    log = logging.Logger("nbgrader", logging.ERROR)
+    log.addFilter(lambda record: causes.append(sys.exception()))  # type: ignore[arg-type]
+    config.ClearMarkScheme.check_attachment_leakage = False  # `withhold` removes those
     config.GenerateAssignment.no_database = True
     config.GenerateAssignment.pop("exporter_class", None)  # ours would come back here
     converter = GenerateAssignment(folders, config=config, log=log)
@@ -147,29 +135,5 @@ def _strip_answers(course: Course, name: str, scratch: Course) -> None:
         with contextlib.chdir(course.root):  # a header or footer is named from there
             converter.start()
     except Exception as error:
-        cause = causes.lines[0] if causes.lines else error
+        cause = " ".join(str(next(filter(None, causes), error)).split())
         raise CourseError(f"{course.source(name)}: nbgrader cannot release it: {cause}") from error
-
-
-def _refuse_leaks(source: Path, released: Path) -> None:
-    """Every other file is copied to students, and that could be an export or a backup."""
-    for path in visible_files(released):
-        content = path.read_bytes()
-        if marker := next((text for text in PRIVATE_TEXT if text in content), None):
-            raise CourseError(
-                f"{source / path.relative_to(released)}: not released, because students would "
-                f"get a part marked {marker.decode()!r}. Move the file out of the folder or, in a "
-                "notebook, make that cell an answer or test cell."
-            )
-
-
-def _refuse_answers(source: Path, released: Path, rubric: Rubric) -> None:
-    """An author's own draft of the answers has no marker, but it does define the functions."""
-    names = "|".join(function.name for function in rubric.functions)
-    definition = re.compile(rf"\bdef +({names}) *\(".encode())
-    for path in extra_files(released):
-        if found := definition.search(path.read_bytes()):
-            raise CourseError(
-                f"{source / path.relative_to(released)}: not released, because it defines "
-                f"`{found[1].decode()}`, which students must write. Move it out of the folder."
-            )

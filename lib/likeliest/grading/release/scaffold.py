@@ -32,8 +32,7 @@ def init(folder: Path) -> None:
 def write_course(folder: Path) -> Course:
     """Copy the published course into `folder`, which must not hold any of its files yet."""
     shipped = Course.shipped()
-    # In a checkout, solutions/ can also hold private assignments. They have no page in the book.
-    public = sorted(page.stem for page in shipped.root.glob("book/assignments/*.md"))
+    public = [name for name in shipped.assignments() if not shipped.is_private(name)]
     assignments = [f"{side}/{name}" for side in ("solutions", "exercises") for name in public]
     copies = {part: shipped.root / part for part in (*COURSE_PARTS, *assignments)}
     copies[".github/workflows/pages.yml"] = shipped.root / "book/_publish/pages.yml"
