@@ -179,6 +179,7 @@ PLAIN = {
         cell(SCHEME, "markdown", name="task", task=True, locked=True, points=2),
     ],
     "two": [
+        cell("Return the text of `data/n.txt`.", "markdown"),
         cell(SOLUTION.format("read()", "open('data/n.txt').read()"), name="read", solution=True),
         cell("assert read() == '7'", name="file", grade=True, points=2),
         cell("assert True", name="free", grade=True, points=1),

@@ -115,6 +115,15 @@ def _alike(a: object, b: object) -> bool:
     return type(a) is type(b) and a == b
 
 
+class _Causes(logging.Logger):
+    """nbgrader logs an error as it handles it, and then raises only "see above"."""
+
+    cause: BaseException | None = None
+
+    def handle(self, record: logging.LogRecord) -> None:
+        self.cause = self.cause or (sys.exception() if record.levelno >= logging.ERROR else None)
+
+
 def _strip_answers(course: Course, name: str, scratch: Course) -> None:
     with blamed_on(course.root / MARKER):
         config = PyFileConfigLoader(MARKER, path=str(course.root)).load_config()
@@ -122,10 +131,7 @@ def _strip_answers(course: Course, name: str, scratch: Course) -> None:
     folders.source_directory, folders.release_directory = "solutions", "exercises"
     folders.ignore = [*folders.ignore, RUBRIC]
     folders.db_url = "sqlite://"  # in memory: `gradebook.register` writes the real one
-    # nbgrader logs each error as it handles it, and then raises only "see above".
-    causes: list[BaseException | None] = []
-    log = logging.Logger("nbgrader", logging.ERROR)
-    log.addFilter(lambda record: causes.append(sys.exception()))  # type: ignore[arg-type]
+    log = _Causes("nbgrader")
     config.ClearMarkScheme.check_attachment_leakage = False  # `withhold` removes those
     config.GenerateAssignment.no_database = True
     config.GenerateAssignment.pop("exporter_class", None)  # ours would come back here
@@ -135,5 +141,5 @@ def _strip_answers(course: Course, name: str, scratch: Course) -> None:
         with contextlib.chdir(course.root):  # a header or footer is named from there
             converter.start()
     except Exception as error:
-        cause = " ".join(str(next(filter(None, causes), error)).split())
+        cause = " ".join(str(log.cause or error).split())
         raise CourseError(f"{course.source(name)}: nbgrader cannot release it: {cause}") from error
