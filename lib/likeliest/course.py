@@ -22,6 +22,7 @@ def connect_nbgrader(c: Any) -> None:
     c.ExchangeFactory.release_assignment = f"{plugins}.Handout"
     c.Autograde.exporter_class = f"{plugins}.Autograder"
     c.GenerateFeedback.exporter_class = f"{plugins}.FeedbackWriter"
+    c.ExchangeFactory.release_feedback = f"{plugins}.FeedbackReleaser"
     c.ExportApp.plugin_class = f"{plugins}.CsvExport"
     c.HTMLExporter.preprocessors = [f"{plugins}.MarkingView"]
     c.CourseDirectory.ignore = [".*", "*.pyc", "__pycache__", "feedback"]

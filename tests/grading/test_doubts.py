@@ -111,6 +111,7 @@ def test_an_edit_that_costs_the_same_work_marks_holds_it(root):
     edit(root, "rubric.py", "return 1 / Exponential.fit(x).rate", "return np.median(x)")
     edit(root, f"{NAME}.ipynb", "np.sum(x) / len(x)", "np.median(x)")
     command = assert_held(root, "student-3", "changed after the work was done")
+    assert "See mean_wait-typical." in text_in(report_of(root), "#held")
     likeliest(root, *command, "student-3")
     likeliest(root, "grade", NAME, "--force")
     assert (states(root)["student-3"], states(root)["student-1"]) == (("done", 1, 1), HELD)
@@ -179,6 +180,18 @@ def test_page_and_sheet_agree_after_the_live_notebook_was_saved(root):
     assert text_in(page_of(root, "student-1"), ".total") == "5.75 / 6"
     assert "scribble" not in text_in(page_of(root, "student-1"))
     assert "5.75" in text_in(report_of(root), "#everyone")
+
+
+def test_a_tab_that_shows_the_old_answer_cannot_mark_the_new_one(root):
+    def ids():
+        with gradebook(root) as book:
+            return [book.find_grade(ESSAY, NAME, NAME, s).id for s in ("student-1", "student-2")]
+
+    before = ids()
+    hand_in(root, "student-1", {"mean_wait": RIGHT, ESSAY: "It grows."})
+    hand_in(root, "student-2", {"mean_wait": RIGHT, ESSAY: "It shrinks."})
+    likeliest(root, "grade", NAME)
+    assert [old == new for old, new in zip(before, ids(), strict=True)] == [False, True]
 
 
 def test_an_excluded_student_is_left_out_of_everything(root):

@@ -132,10 +132,12 @@ def test_the_exchange_delivers_the_page_even_for_a_renamed_notebook(root, tmp_pa
     as_student(api.exchange.Submit)
     assert api.collect(NAME)["success"]
     likeliest(root, "grade", NAME)
+    mark(root, *[path.name for path in (root / "submitted").iterdir()], 1, "Entered last.")
     assert (result := api.release_feedback(NAME))["success"], result
     as_student(api.exchange.FetchFeedback)
     (fetched,) = (tmp_path / "home" / NAME / "feedback").glob("*/mine.html")
     assert "This is the rate." in text_in(fetched)
+    assert "Entered last." in text_in(fetched)
 
 
 def test_export_keeps_names_as_text_and_gives_no_score_that_was_not_earned(root):

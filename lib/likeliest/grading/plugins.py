@@ -18,7 +18,7 @@ from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import v4
 from nbgrader.converters import NbGraderException
-from nbgrader.exchange.default import ExchangeReleaseAssignment
+from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
 from nbgrader.plugins import ExportPlugin
 
 from likeliest.course import Course
@@ -109,6 +109,17 @@ class FeedbackWriter(_Takeover):
             Publisher(book.assignment).publish(marks)
 
 
+class FeedbackReleaser(ExchangeReleaseFeedback):
+    """`nbgrader release_feedback`, which would send pages that miss the latest marks."""
+
+    def init_src(self) -> None:
+        try:
+            _published(Course(Path(self.coursedir.root)), self.coursedir.assignment_id)
+        except CourseError as error:
+            self.fail(str(error))
+        super().init_src()
+
+
 class CsvExport(ExportPlugin):
     """`nbgrader export`, with its usual columns. Names stay text, and only a final mark shows."""
 
@@ -126,7 +137,7 @@ class CsvExport(ExportPlugin):
             for task in gradebook.assignments:
                 if self.assignment and task.name not in map(str, self.assignment):
                     continue
-                marks, submissions = _marks(course, task.name), task.submissions
+                marks, submissions = _published(course, task.name), task.submissions
                 times = {each.student_id: each.timestamp for each in submissions}
                 for student in (each for each in gradebook.students if each.id in wanted):
                     who = student.id, student.last_name, student.first_name, student.email
@@ -137,7 +148,8 @@ class CsvExport(ExportPlugin):
         Path(self.to or "grades.csv").write_bytes(content)
 
 
-def _marks(course: Course, name: str) -> dict[str, Mark]:
+def _published(course: Course, name: str) -> dict[str, Mark]:
+    """The marks, once the pages agree with them."""
     if name not in course.assignments():
         print(f"{name} is no longer in solutions/, so its marks cannot be checked, and are empty.")
         return {}

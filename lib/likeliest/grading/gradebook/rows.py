@@ -92,14 +92,19 @@ def read_rows(db: Database, assignment: str, student: str | None = None) -> dict
 
 
 def set_grade(db: Database, rows: Rows, place: Place, column: str, value: object) -> None:
-    db.execute(
-        f"""UPDATE grade SET {column} = ? WHERE id IN (
-            SELECT g.id FROM submitted_notebook sn
-            JOIN notebook n ON n.id = sn.notebook_id
-            JOIN grade g ON g.notebook_id = sn.id JOIN base_cell c ON c.id = g.cell_id
-            WHERE (sn.assignment_id, n.name, c.name) = (?, ?, ?))""",
-        (value, rows.id, *place),
-    )
+    db.execute(f"UPDATE grade SET {column} = ? WHERE {_at('grade')}", (value, rows.id, *place))
+
+
+def delete_cell(db: Database, rows: Rows, place: Place) -> None:
+    for table in ("grade", "comment"):
+        db.execute(f"DELETE FROM {table} WHERE {_at(table)}", (rows.id, *place))
+
+
+def _at(table: str) -> str:
+    return f"""id IN (
+        SELECT x.id FROM submitted_notebook sn JOIN notebook n ON n.id = sn.notebook_id
+        JOIN {table} x ON x.notebook_id = sn.id JOIN base_cell c ON c.id = x.cell_id
+        WHERE (sn.assignment_id, n.name, c.name) = (?, ?, ?))"""
 
 
 def set_penalty(db: Database, rows: Rows, notebook: str, penalty: float | None) -> None:

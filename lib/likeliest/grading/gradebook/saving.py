@@ -9,7 +9,7 @@ from likeliest.grading.gradebook.database import Database, row_id, transaction
 from likeliest.grading.gradebook.manual import set_aside, take_back
 from likeliest.grading.gradebook.records import Record, kept_folder, read_records, write_record
 from likeliest.grading.gradebook.registering import roles
-from likeliest.grading.gradebook.rows import Rows, Score, read_rows
+from likeliest.grading.gradebook.rows import Rows, Score, delete_cell, read_rows
 from likeliest.grading.marking.graded import Graded
 
 
@@ -23,7 +23,9 @@ def save(db: Database, assignment: Assignment, graded: Graded) -> None:
         before = read_records(db, assignment, student).get(student)
         rows = read_rows(db, name, student).get(student)
         extension = rows.extension if rows else before.extension if before else None
-        kept = _manual_scores(db, name, graded, before, rows)
+        kept = _still_applying(db, name, graded, before, rows) if rows else {}
+        for place in graded.bases.keys() - kept.keys():
+            kept[place] = take_back(db, (name, student, *place), graded.bases[place])
         if graded.has_run:
             _write_rows(db, assignment, graded, kept, extension)
         elif rows:
@@ -54,29 +56,25 @@ def _is_same_work(old: Graded, new: Graded) -> bool:
     return old.submission == new.submission or same_answers
 
 
-def _manual_scores(
-    db: Database, assignment: str, graded: Graded, before: Record | None, rows: Rows | None
+def _still_applying(
+    db: Database, assignment: str, graded: Graded, before: Record | None, rows: Rows
 ) -> dict[Place, Score]:
-    """Set aside what was entered for other work, and take back what was entered for this."""
+    """What the marker entered for work that has not changed. The rest is set aside."""
     old, kept = before.graded if before else graded, {}
-    for place, score in rows.scores.items() if rows else ():
+    for place, score in rows.scores.items():
         basis = old.bases.get(place, "")
         is_unchanged = old.submission == graded.submission or basis == graded.bases.get(place)
         if not (graded.has_run and is_unchanged):
             set_aside(db, (assignment, graded.student, *place), basis, score)
+            # With new rows, a page that still shows the old work cannot mark the new.
+            delete_cell(db, rows, place)
         elif score.is_touched:
             kept[place] = score
-    for place, basis in graded.bases.items():
-        if place not in kept:
-            kept[place] = take_back(db, (assignment, graded.student, *place), basis)
     return kept
 
 
 def _withdraw(db: Database, rows: Rows) -> None:
     """nbgrader would add up rows without scores to 0, so what has not run has no rows."""
-    notebooks = "SELECT id FROM submitted_notebook WHERE assignment_id = ?"
-    for table in ("grade", "comment"):
-        db.execute(f"DELETE FROM {table} WHERE notebook_id IN ({notebooks})", (rows.id,))
     db.execute("DELETE FROM submitted_notebook WHERE assignment_id = ?", (rows.id,))
     db.execute("DELETE FROM submitted_assignment WHERE id = ?", (rows.id,))
 

@@ -18,8 +18,10 @@ def offer_names(db: Database, offered: Mapping[str, str]) -> None:
     names, taken = read_names(db), dict(db.execute("SELECT * FROM likeliest_name").fetchall())
     for student, full_name in offered.items():
         name, shown = full_name.translate(NO_MARKUP), names.get(student, "")
-        if name != taken.get(student) and shown in ("", name, taken.get(student)):
-            first, _, last = (name or shown).rpartition(" ")
-            if shown != name or student not in names:
-                row_id(db, "student", {"id": student}, first_name=first, last_name=last)
+        if shown not in ("", name, taken.get(student)):
+            continue
+        if name != names.get(student):
+            first, _, last = name.rpartition(" ")
+            row_id(db, "student", {"id": student}, first_name=first, last_name=last)
+        if name != taken.get(student):
             db.execute("INSERT OR REPLACE INTO likeliest_name VALUES (?, ?)", (student, name))

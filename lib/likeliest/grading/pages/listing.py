@@ -1,5 +1,6 @@
 """Lists for the terminal, which stay readable for a class of thousands."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from likeliest.grading.gradebook import Mark
@@ -32,11 +33,16 @@ def show(heading: str, remarks: Sequence[tuple[str, str]], rest: str) -> None:
 
 def by_step(marks: Iterable[Mark], assignment: str) -> dict[str, dict[str, list[str]]]:
     """For each step that would settle a doubt: its causes, and the students of each."""
-    steps: dict[str, dict[str, list[str]]] = {}
+    students: dict[tuple[str, str], list[str]] = defaultdict(list)
+    cells: dict[tuple[str, str], set[str]] = defaultdict(set)
     for mark in marks:
         for doubt in mark.doubts:
-            causes = steps.setdefault(doubt.advice(assignment), {})
-            causes.setdefault(doubt.cause, []).append(mark.student)
+            students[group := (doubt.advice(assignment), doubt.cause)].append(mark.student)
+            cells[group] |= {f"`{cell}`" for _, cell in doubt.places} - {*doubt.cause.split()}
+    steps: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for (step, cause), who in students.items():
+        about = f" See {', '.join(sorted(cells[step, cause]))}." if cells[step, cause] else ""
+        steps[step][cause + about] = who
     return steps
 
 
