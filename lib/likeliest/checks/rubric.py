@@ -57,7 +57,8 @@ class Mistake:
     `wrong` may be a list, for a mistake that takes several forms. `section` is the label of a
     heading in the book, or a web address. Rounding errors differ from one program to the next, so
     an unstable method cannot be recognised by its outputs: give it `only_fails`, the criterion
-    whose inputs break it.
+    whose inputs break it. `credit` is the share of the points that an answer with just this
+    mistake keeps.
     """
 
     name: str
@@ -66,11 +67,17 @@ class Mistake:
     section: str
     _: KW_ONLY
     only_fails: str | None = None
+    credit: float = 0.0
 
     def __post_init__(self) -> None:
         _require_short_name("mistake", self.name)
         if not self.forms or not all(map(callable, self.forms)):
             raise ValueError(f"Mistake {self.name!r}: the second argument must be a function.")
+        if not isinstance(self.credit, int | float) or not 0 <= self.credit < 1:
+            raise ValueError(
+                f"Mistake {self.name!r}: `credit` is a share of the points, from 0 up to but not "
+                f"including 1, such as 0.75. It is {self.credit!r}."
+            )
 
     @property
     def forms(self) -> Sequence[Answer]:

@@ -37,19 +37,23 @@ class Verdict:
     reading: Reading | None = None
     example: Example | None = None
     signature: str = ""
+    share: float = 0.0  # of its points, that it keeps although it failed
 
     @property
     def passed(self) -> bool:
         return self.kind == "passed"
 
     @property
+    def earned(self) -> float:
+        return self.points if self.passed else round(self.share * self.points, 10)
+
+    @property
     def grade_id(self) -> str:
         return f"{self.function}-{self.criterion}"
 
     def heading(self) -> str:
-        earned = self.points if self.passed else 0
         result = "passed" if self.passed else "FAILED"
-        return f"{self.function} {result} on {self.about} ({earned:g}/{self.points:g})"
+        return f"{self.function} {result} on {self.about} ({self.earned:g}/{self.points:g})"
 
     def text(self, book: str) -> str:
         """The whole diagnosis. `book` is the address of the book's front page."""

@@ -128,5 +128,5 @@ def _summary(verdicts: Sequence[Verdict], book: str) -> str:
 
 
 def _score(verdicts: Sequence[Verdict]) -> str:
-    earned = sum(verdict.points for verdict in verdicts if verdict.passed)
+    earned = sum(verdict.earned for verdict in verdicts)
     return f"{earned:g}/{sum(verdict.points for verdict in verdicts):g}"

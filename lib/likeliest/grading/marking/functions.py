@@ -164,7 +164,7 @@ def _wrong(function: FunctionKey, verdicts: Mapping[str, Sequence[Verdict]]) -> 
 def _merit(verdicts: Sequence[Verdict]) -> tuple[float, bool]:
     """Marks first; then an attempt is more worth discussing than a blank."""
     written = verdicts[0].kind not in ("missing", "unwritten")
-    return sum(verdict.points for verdict in verdicts if verdict.passed), written
+    return sum(verdict.earned for verdict in verdicts), written
 
 
 def _unproven(public: FunctionKey, fresh: FunctionKey, result: Result) -> set[str]:

@@ -43,7 +43,7 @@ class Work:
             if cell.is_manual:
                 return None
             if verdict := judged.get(cell.name):
-                return float(verdict.points * verdict.passed)
+                return float(verdict.earned)
             return _test_score(cell, self.cells[cell.place]["outputs"])
 
         cells = self.assignment.cells.values()
