@@ -7,10 +7,12 @@ outcomes into a `Verdict` for each criterion.
 
 from likeliest.checks.calling import Outcome, Problem, attempt
 from likeliest.checks.diagnosis import judge, self_check
-from likeliest.checks.key import FunctionKey, Key, Reading, attempt_all, evaluate
+from likeliest.checks.key import FunctionKey, Key, attempt_all, evaluate
 from likeliest.checks.keyfile import key_filename, read_key, write_key
+from likeliest.checks.mistake import Mistake, Reading
 from likeliest.checks.notebook import Checker, CheckFailed, load_checks
-from likeliest.checks.rubric import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks.questions.declaring import Formula, MultipleChoice, Number
+from likeliest.checks.rubric import Cases, Criterion, Function, Rubric
 from likeliest.checks.verdict import Example, Verdict
 
 __all__ = [
@@ -19,10 +21,13 @@ __all__ = [
     "Checker",
     "Criterion",
     "Example",
+    "Formula",
     "Function",
     "FunctionKey",
     "Key",
     "Mistake",
+    "MultipleChoice",
+    "Number",
     "Outcome",
     "Problem",
     "Reading",

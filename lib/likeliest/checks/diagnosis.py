@@ -13,9 +13,9 @@ from likeliest.checks.key import (
     FunctionKey,
     Key,
     MistakeKey,
-    Reading,
     has_blown_up,
 )
+from likeliest.checks.mistake import Reading
 from likeliest.checks.rubric import INPUT_CHANGED, INPUTS_KEPT
 from likeliest.checks.values import TOLERANCE, agree
 from likeliest.checks.verdict import Verdict

@@ -5,27 +5,17 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urljoin
 
 import numpy as np
 
 from likeliest.checks import codec
 from likeliest.checks.calling import Attempts, Namespace, attempt
-from likeliest.checks.rubric import Answer, Criterion, Function, Mistake, Rubric
+from likeliest.checks.mistake import Answer, Mistake, Reading
+from likeliest.checks.questions.stored import QuestionKey
+from likeliest.checks.rubric import Criterion, Function, Rubric
 from likeliest.checks.values import Value, agree, parts, plain
 
 PUBLIC_SEED = 0
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A section of the book. `path` is relative to the book's front page, or a whole address."""
-
-    title: str
-    path: str
-
-    def url(self, book: str) -> str:
-        return urljoin(book, self.path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +74,7 @@ class Key:
     off_limits: tuple[str, ...]
     release: str = ""
     book: str = ""
+    questions: tuple[QuestionKey, ...] = ()
 
     def function(self, name: str) -> FunctionKey:
         for function in self.functions:

@@ -10,14 +10,16 @@ from likeliest.checks.key import (
     FunctionKey,
     Key,
     MistakeKey,
-    Reading,
 )
+from likeliest.checks.mistake import Reading
+from likeliest.checks.questions.stored import Foreseen, QuestionKey, Version
 from likeliest.errors import CourseError
 
 # The file spells out the names and fields of these records. Changing one needs a new FORMAT,
 # and a migration from the old one.
 FORMAT = 1
-RECORDS = (Key, FunctionKey, CriterionKey, Case, MistakeKey, Fingerprint, Reading)
+RECORDS: tuple[type, ...] = (Key, FunctionKey, CriterionKey, Case, MistakeKey, Fingerprint, Reading)
+RECORDS += (QuestionKey, Version, Foreseen)
 SUFFIX = ".checks.json"
 
 

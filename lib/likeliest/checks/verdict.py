@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from likeliest.checks.key import Reading
+from likeliest.checks.mistake import Reading
 
 WIDTH = 88
 
@@ -23,7 +23,9 @@ class Verdict:
     """`message` and `line` can quote the student's code, so a page must escape them.
 
     `kind` is "passed", "mistake", "wrong", "shape", "not-finite", "builds-on" or the kind of a
-    `Problem`. Students whose unexplained outputs are the same have the same `signature`.
+    `Problem`. An answer to a question can also be "unreadable", or "unjudged" where the release
+    does not hold the right one. Students whose unexplained outputs are the same have the same
+    `signature`.
     """
 
     function: str
@@ -38,6 +40,7 @@ class Verdict:
     example: Example | None = None
     signature: str = ""
     share: float = 0.0  # of its points, that it keeps although it failed
+    read_as: str = ""  # Markdown: how the answer to a question was read
 
     @property
     def passed(self) -> bool:
@@ -52,12 +55,16 @@ class Verdict:
         return f"{self.function}-{self.criterion}"
 
     def heading(self) -> str:
+        if self.kind == "unjudged":
+            return f"{self.function} has an answer (?/{self.points:g})"
         result = "passed" if self.passed else "FAILED"
         return f"{self.function} {result} on {self.about} ({self.earned:g}/{self.points:g})"
 
     def text(self, book: str) -> str:
         """The whole diagnosis. `book` is the address of the book's front page."""
         blocks = [textwrap.fill(self.message, WIDTH, break_on_hyphens=False)]
+        if self.read_as:
+            blocks.insert(0, f"Read as: {self.read_as}")
         if self.line:
             blocks.append(f"See {self.line}")
         if self.example:
@@ -75,7 +82,7 @@ class Verdict:
         return {
             "function": self.function,
             "criterion": self.criterion,
-            "passed": self.passed,
+            "passed": None if self.kind == "unjudged" else self.passed,
             "mistake": self.mistake,
             "message": self.text(book),
         }

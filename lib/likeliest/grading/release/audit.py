@@ -16,7 +16,7 @@ from likeliest.checks import (
     evaluate,
     judge,
 )
-from likeliest.checks.rubric import Answer
+from likeliest.checks.mistake import Answer
 from likeliest.checks.values import agree
 
 TRIAL_SEEDS = (1, 2, 3)

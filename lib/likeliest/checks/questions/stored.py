@@ -1,0 +1,61 @@
+"""A question as it is stored and published: texts and numbers, with no code."""
+
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+from typing import Any, Literal
+
+from likeliest.checks.mistake import Reading
+
+Kind = Literal["number", "choice", "formula"]
+Named = tuple[tuple[str, Any], ...]
+CRITERION = "answer"  # a question has this one
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    """An answer that the author foresaw: a number, an option's index, or a formula's values."""
+
+    values: tuple[float, ...]
+    mistake: str | None = None
+    explanation: str = ""
+    reading: Reading | None = None
+    credit: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One draw. The texts are Markdown, and `answers` begins with the right one."""
+
+    given: Named
+    at: Named  # for each symbol of a formula, the values at which it is compared
+    text: str
+    options: tuple[str, ...]
+    solution: str
+    answers: tuple[Foreseen, ...]
+
+    @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.options, strict=False))
+
+
+@dataclass(frozen=True)
+class QuestionKey:
+    name: str
+    kind: Kind
+    points: float
+    tolerance: float
+    instruction: str  # what kind of answer to give, and how precisely
+    builds_on: tuple[str, ...]  # directly or through another
+    versions: tuple[Version, ...]
+
+    def for_marked_work(self) -> "QuestionKey":
+        """Any trace of a number or a choice would give it away, since they are few.
+
+        A formula's values do not, unless they lead back to an earlier answer.
+        """
+        is_checked = self.kind == "formula" and not self.builds_on
+        versions = (
+            replace(each, solution="", answers=each.answers if is_checked else ())
+            for each in self.versions
+        )
+        return replace(self, versions=tuple(versions))
