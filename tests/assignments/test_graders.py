@@ -11,7 +11,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from likeliest.checks import key_filename
-from likeliest.grading.marking.examine import Examiner, Marking
+from likeliest.grading.marking.scheme import Scheme
 from tests.assignments.helpers import (
     COURSE,
     NAMES,
@@ -22,6 +22,7 @@ from tests.assignments.helpers import (
     public_key,
     sources,
 )
+from tests.marking.helpers import runner
 
 # Right answers that call an earlier function, where the model answer happens not to.
 CALLERS = {
@@ -64,13 +65,13 @@ def test_a_broken_function_costs_nothing_in_those_that_call_it(name):
     called = {earlier for function in key.functions for earlier in function.builds_on}
     assert called
     supporting = {data: COURSE.exercises / name / data}
-    with Examiner(Marking(RUBRICS[name], key, SECRETS[0]), supporting) as examiner:
+    with runner(Scheme.of(RUBRICS[name], key, SECRETS[0]), supporting) as run:
         for earlier in sorted(called):
             code = CALLERS.get(earlier, sources(name)[earlier]) + BROKEN.format(earlier)
             stories = {cell: "" for cell in sources(name) if cell.startswith("story-")}
-            examined = examiner.examine(submission(name, CALLERS | stories | {earlier: code}))
-            assert {each.function for each in examined.verdicts if not each.passed} == {earlier}
-            excused = {each.function for each in examined.verdicts if "as if" in each.message}
+            ran = run(submission(name, CALLERS | stories | {earlier: code}))
+            assert {each.function for each in ran.verdicts if not each.passed} == {earlier}
+            excused = {each.function for each in ran.verdicts if "as if" in each.message}
             assert excused == {each.name for each in key.functions if earlier in each.builds_on}
 
 

@@ -39,6 +39,24 @@ def started(root, *arguments, **options):
     )
 
 
+WITHOUT_LANDLOCK = """
+import errno, sys, pyseccomp
+from likeliest.cli import main
+kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+kernel.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+kernel.load()
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def on_an_old_kernel(root, *arguments, status=0):
+    """What the command prints in a process whose kernel says that it has no Landlock."""
+    command = [sys.executable, "-c", WITHOUT_LANDLOCK, *arguments]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
 def configure(root, text):
     with (root / "nbgrader_config.py").open("a", encoding="utf-8") as config:
         config.write(f"\n{text}\n")

@@ -102,6 +102,7 @@ CLASS = {
         SCRIPT,
     ),
 }
+PAST_A_LIMIT = ("hangs", "sleeps", "hoards")
 
 
 def deserved(lost):
@@ -145,6 +146,7 @@ def test_the_export_has_those_marks_and_no_formula(graded):
     with (graded / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["student"]: row["score"] for row in rows} == {
-        student.replace("=", "'="): "" if lost is HELD else f"{sum(deserved(lost).values()):g}"
+        student.replace("=", "'="): f"{sum(deserved(lost).values()):g}" if is_final else ""
         for student, (_, lost, _) in CLASS.items()
+        for is_final in [lost is not HELD and student not in PAST_A_LIMIT]
     }

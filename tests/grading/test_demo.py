@@ -10,7 +10,7 @@ from likeliest.course import MARKER, Course
 from likeliest.grading import demo
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.settings import Settings
-from tests.grading.helpers import contents, likeliest, page_of, scores, text_in
+from tests.grading.helpers import contents, likeliest, on_an_old_kernel, page_of, scores, text_in
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -113,8 +113,7 @@ def test_a_folder_that_the_demo_did_not_make_is_left_alone(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
-def test_it_works_for_one_student_where_code_cannot_be_confined(tmp_path, monkeypatch):
-    for module in ("demo", "marking.examine"):
-        monkeypatch.setattr(f"likeliest.grading.{module}.obstacle_to_confinement", lambda: "of X")
-    assert "unconfined, because of X" in likeliest(tmp_path, "demo", "--students", "1")
+def test_it_works_for_one_student_where_code_cannot_be_confined(tmp_path):
+    printed = on_an_old_kernel(tmp_path, "demo", "--students", "1")
+    assert "unconfined, because this kernel offers no Landlock" in printed
     assert "divides by n-1" in text_in(page_of(tmp_path / "_demo", "student-001", NAME))

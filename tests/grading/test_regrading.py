@@ -11,7 +11,6 @@ import zipfile
 import pytest
 
 from likeliest.course import Course
-from likeliest.grading.marking import examine
 from tests.grading.helpers import (
     ESSAY,
     NAME,
@@ -23,6 +22,7 @@ from tests.grading.helpers import (
     hand_in,
     likeliest,
     mark,
+    on_an_old_kernel,
     page_of,
     scores,
     started,
@@ -216,9 +216,10 @@ def test_a_bad_setting_stops_the_run_and_changes_no_mark(root, setting, message)
     assert scores(root, "student-3") == FULL | {ESSAY: 0}
 
 
-def test_where_code_cannot_be_confined_the_run_stops_and_holds_nobody(root, monkeypatch):
-    monkeypatch.setattr(examine, "obstacle_to_confinement", lambda: "confinement needs Linux")
-    assert "--unconfined" in likeliest(root, "grade", NAME, "--force", status=2)
+def test_where_code_cannot_be_confined_the_run_stops_and_holds_nobody(root):
+    printed = on_an_old_kernel(root, "grade", NAME, "--force", status=2)
+    assert "no Landlock" in printed
+    assert "--unconfined" in printed
     assert states(root)["student-3"] == ("done", 4, 4)
 
 

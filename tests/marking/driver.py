@@ -1,11 +1,13 @@
-"""A grader in a process of its own: examines the notebook on stdin, and prints the result."""
+"""A grader in a process of its own: runs the notebook on stdin, and prints the result."""
 
 import json
 import sys
 from pathlib import Path
 
-from likeliest.grading.marking.examine import Examiner
+from likeliest.grading.marking.run import run
+from likeliest.grading.sandbox.limits import Limits
+from likeliest.grading.sandbox.opening import sandbox
 
 if __name__ == "__main__":
-    with Examiner(None, private=[Path.cwd()], confined=sys.argv[1] == "confined") as examiner:
-        print(json.dumps(examiner.examine(json.load(sys.stdin)).notebook))
+    with sandbox(Limits(), sys.argv[1] == "confined", private=[Path.cwd()]) as launcher:
+        print(json.dumps(run(launcher, {"": json.load(sys.stdin)}, {}, None).notebooks[""]))

@@ -1,9 +1,14 @@
 """A small assignment of three functions, and ways to vary its notebook."""
 
+import contextlib
+
 import numpy as np
 
 from likeliest.checks import Criterion, Function, Mistake, Rubric, evaluate, write_key
-from likeliest.grading.marking.examine import Examiner, Limits, Marking
+from likeliest.grading.marking import run
+from likeliest.grading.marking.scheme import Scheme
+from likeliest.grading.sandbox.limits import Limits
+from likeliest.grading.sandbox.opening import sandbox
 
 SHORT = Limits(
     check_seconds=0.3,
@@ -128,8 +133,8 @@ def cell_of(notebook, grade_id):
     return next(c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == grade_id)
 
 
-def printed(examined, grade_id):
-    return "".join(each.get("text", "") for each in cell_of(examined.notebook, grade_id)["outputs"])
+def printed(ran, grade_id):
+    return "".join(each.get("text", "") for each in cell_of(ran.notebooks[""], grade_id)["outputs"])
 
 
 def marks(verdicts):
@@ -143,7 +148,15 @@ def verdict(verdicts, grade_id):
     return next(each for each in verdicts if each.grade_id == grade_id)
 
 
-def examiner_in(folder, **options):
-    write_key(folder / "small.checks.json", KEY)
-    supporting = {"small.checks.json": folder / "small.checks.json"}
-    return Examiner(Marking(RUBRIC, KEY, SEED), supporting, **{"limits": SHORT} | options)
+@contextlib.contextmanager
+def runner(scheme=None, given=None, limits=None, confined=True, **folders):
+    """A function that runs one notebook, with the files that are `given` and any others."""
+    with sandbox(limits or Limits(), confined, **folders) as launcher:
+        yield lambda notebook, files=None: run.run(
+            launcher, {"": notebook}, (files or {}) | (given or {}), scheme
+        )
+
+
+def runner_in(folder, limits=SHORT, **options):
+    write_key(path := folder / "small.checks.json", KEY)
+    return runner(Scheme.of(RUBRIC, KEY, SEED), {path.name: path}, limits, **options)

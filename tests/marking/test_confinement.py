@@ -18,8 +18,8 @@ import pytest
 
 import likeliest
 from likeliest.errors import CourseError
-from likeliest.grading.marking.examine import Examiner, obstacle_to_confinement
-from tests.marking.helpers import cell_of, code, notebook_of, printed
+from likeliest.grading.sandbox.opening import obstacle_to_confinement
+from tests.marking.helpers import cell_of, code, notebook_of, printed, runner
 
 pytestmark = pytest.mark.xdist_group("worker")
 
@@ -175,12 +175,14 @@ def test_a_private_folder_is_cut_out_of_a_readable_one(tmp_path):
     names = ["data/table", "course/secret", "shortcut/secret"]
     cells = [code(f"print(open('{tmp_path}/{name}').read())", name) for name in names]
     cells.append(code(f"import os; print(os.listdir('{tmp_path}/course'))", "list"))
-    with Examiner(None, private=[tmp_path / "course"], readable=[tmp_path]) as examiner:
-        examined = examiner.examine(notebook_of(*cells))
-    assert [printed(examined, name) for name in [*names, "list"]] == ["data/table\n", "", "", ""]
+    with runner(private=[tmp_path / "course"], readable=[tmp_path]) as run:
+        ran = run(notebook_of(*cells))
+    assert printed(ran, "data/table") == "data/table\n"
+    for name in "course/secret", "shortcut/secret", "list":
+        assert cell_of(ran.notebooks[""], name)["outputs"][-1]["ename"] == "PermissionError"
 
 
-def test_a_worker_holds_nothing_of_the_graders(examiner):
+def test_a_worker_holds_nothing_of_the_graders(run):
     source = """
 import gc, os
 gc.unfreeze()
@@ -190,8 +192,8 @@ def is_open(descriptor):
     except OSError: return False
 print(sum(map(is_open, range(3, 256))))
 """
-    examined = examiner.examine(notebook_of(code(source, "look")))
-    assert printed(examined, "look") == "[]\n1\n"
+    ran = run(notebook_of(code(source, "look")))
+    assert printed(ran, "look") == "[]\n1\n"
 
 
 def wait_until(condition):
@@ -231,13 +233,4 @@ def test_another_system_is_told_the_ways_forward(monkeypatch):
     assert obstacle_to_confinement() is None
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(CourseError, match=r"needs Linux.*virtual machine.*--unconfined"):
-        Examiner(None).__enter__()
-
-
-def test_an_old_kernel_is_named(monkeypatch):
-    def absent():
-        raise OSError("Function not implemented")
-
-    monkeypatch.setattr("landlockpy.abi_version", absent)
-    with pytest.raises(CourseError, match="no Landlock"):
-        Examiner(None).__enter__()
+        runner().__enter__()

@@ -2,17 +2,21 @@
 
 import contextlib
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+import scipy
 
 from likeliest.checks import Criterion, Function, Rubric, evaluate
-from likeliest.errors import CourseError, Held
-from likeliest.grading.marking.examine import Examiner, Limits, Marking
+from likeliest.errors import Held
+from likeliest.grading.marking.scheme import Scheme
+from likeliest.grading.sandbox.limits import Limits
 from tests.marking.helpers import (
     ANSWERS,
     FULL,
@@ -20,10 +24,11 @@ from tests.marking.helpers import (
     answer,
     assignment,
     code,
-    examiner_in,
     marks,
     notebook_of,
     printed,
+    runner,
+    runner_in,
     verdict,
 )
 
@@ -48,7 +53,6 @@ def reply(outcome):
         "raw(struct.pack('<I', 10**5) + b'[' * 10**5)",
         "channel.send('done', 'passed')",
         "channel.send('failed', 'the machine')",
-        "channel.send('ask', 'centre', [X])",
         "reply(Outcome())",
         "reply(Outcome(value='text'))",
         "reply(Outcome(value=((np.ones(2),),)))",
@@ -58,11 +62,18 @@ def reply(outcome):
         "reply(Outcome(problem=Problem(np.ones(2), None)))",
     ],
 )
-def test_forged_messages_earn_nothing(examiner, forgery):
-    body = f"{FORGE}{forgery}\nwhile True: pass".replace("\n", "\n    ")
-    verdicts = examiner.examine(assignment(centre=f"def centre(X):{body}", story="")).verdicts
+def test_a_forged_message_costs_even_a_right_answer_its_marks(run, forgery):
+    body = f"{FORGE}{forgery}\nreturn X.mean(axis=0)".replace("\n", "\n    ")
+    verdicts = run(assignment(centre=f"def centre(X):{body}", story="")).verdicts
     assert marks(verdicts) == FULL | {"centre": 0}
-    assert verdict(verdicts, "centre-typical").kind == "stopped"
+    assert "interfered with the process" in verdict(verdicts, "centre-typical").message
+
+
+def test_the_grader_does_not_answer_for_a_function_that_it_is_marking(run):
+    asks = "channel.send('ask', 'centre', [X])\nreturn channel.receive()"
+    body = f"{FORGE}{asks}".replace("\n", "\n    ")
+    verdicts = run(assignment(centre=f"def centre(X):{body}", story="")).verdicts
+    assert "returned None" in verdict(verdicts, "centre-typical").message
 
 
 @pytest.mark.parametrize(
@@ -83,15 +94,15 @@ def test_forged_messages_earn_nothing(examiner, forgery):
         ),
     ],
 )
-def test_files_and_threads_are_limited(plain_examiner, source, words):
+def test_files_and_threads_are_limited(run_plain, source, words):
     cells = code(f"import os, time\n{source}"), code("print(os.listdir('data'))", "next")
-    examined = plain_examiner.examine(notebook_of(*cells))
-    assert words in str(examined.notebook["cells"][0]["outputs"])
-    assert printed(examined, "next") == "['values.csv']\n"
+    ran = run_plain(notebook_of(*cells))
+    assert words in str(ran.notebooks[""]["cells"][0]["outputs"])
+    assert printed(ran, "next") == "['values.csv']\n"
 
 
 def waiting_worker(known=()):
-    """The worker of this test's examiner that has made the file `waiting`."""
+    """The worker of this test that has made the file `waiting`."""
     for _ in range(6000):
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error, OSError):
@@ -111,25 +122,25 @@ while not os.path.exists('go'): time.sleep(0.01)
 
 def test_a_worker_killed_from_outside_is_never_the_students_fault(tmp_path):
     notebook = assignment(centre=f"{WAITS}\n{ANSWERS['centre']}")
-    with examiner_in(tmp_path, limits=Limits()) as examiner, ThreadPoolExecutor() as pool:
-        once = pool.submit(examiner.examine, notebook)
+    with runner_in(tmp_path, limits=Limits()) as run, ThreadPoolExecutor() as pool:
+        once = pool.submit(run, notebook)
         (first := waiting_worker()).kill()
         os.mkdir(f"{waiting_worker([first]).cwd()}/go")  # noqa: PTH102
-        assert (marks(once.result().verdicts), once.result().notes) == (FULL, ())
+        assert (marks(once.result().verdicts), once.result().notes) == (FULL, [])
 
-        twice = pool.submit(examiner.examine, notebook)
+        twice = pool.submit(run, notebook)
         (first := waiting_worker()).kill()
         waiting_worker([first]).kill()
         with pytest.raises(Held, match="on this machine killed"):
             twice.result()
 
-        orphaned = pool.submit(examiner.examine, notebook)
+        orphaned = pool.submit(run, notebook)
         waiting_worker().parent().kill()
         with pytest.raises(Held, match="starts the workers has stopped"):
             orphaned.result()
 
 
-def test_waiting_for_a_core_is_not_charged(plain_examiner):
+def test_waiting_for_a_core_is_not_charged(run_plain):
     """Each cell needs under half of its limit, but eight share a core."""
     source = """
 import time
@@ -137,7 +148,7 @@ began, used = time.time(), time.process_time()
 while time.process_time() < used + 0.12: pass
 print(time.time() - began)
 """
-    plain_examiner.examine(notebook_of(code("'the server is ready'")))
+    run_plain(notebook_of(code("'the server is ready'")))
     cores = psutil.Process().cpu_affinity()
     servers = [
         each for each in psutil.Process().children() if "inside.server" in str(each.cmdline())
@@ -145,45 +156,46 @@ print(time.time() - began)
     for server in servers:
         server.cpu_affinity(cores[:1])
     with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(plain_examiner.examine, [notebook_of(code(source, "slow"))] * 8))
+        results = list(pool.map(run_plain, [notebook_of(code(source, "slow"))] * 8))
     for server in servers:
         server.cpu_affinity(cores)
-    assert [each.notes for each in results] == [()] * 8
+    assert [each.notes for each in results] == [[]] * 8
     assert max(float(printed(each, "slow")) for each in results) > SHORT.cell_seconds
 
 
 def test_a_submission_past_its_whole_limit_is_held():
-    with Examiner(None, limits=replace(SHORT, submission_seconds=0.2), confined=False) as examiner:
+    with runner(limits=replace(SHORT, submission_seconds=0.2), confined=False) as run:
         notebook = notebook_of(code("while True: pass"))
-        with pytest.raises(Held, match="submission_seconds"):
-            examiner.examine(notebook)
+        with pytest.raises(Held, match=r"more than 0\.2 s in all"):
+            run(notebook)
 
 
 @pytest.mark.parametrize("setup", ["import absent_package", "import os; os._exit(1)"])
-def test_a_failure_before_any_answer_holds(examiner, setup):
+def test_a_failure_before_any_answer_holds(run, setup):
     notebook = assignment()
     notebook["cells"][0]["source"] = setup
-    with pytest.raises(Held, match="Cell 1, which came with the assignment"):
-        examiner.examine(notebook)
+    with pytest.raises(Held, match="`, which came with the assignment"):
+        run(notebook)
 
 
-def test_a_worker_that_can_run_nothing_holds(plain_examiner, monkeypatch):
-    monkeypatch.setattr("likeliest.grading.sandbox.session.frame", lambda _: b"\1\0\0\0?")
-    with pytest.raises(Held, match="could not run an empty cell"):
-        plain_examiner.examine(notebook_of(answer("x = 1")))
-
-
-def test_what_the_grader_refuses_or_lacks_is_noted(plain_examiner):
-    cells = code("import absent_package"), code("import os; os.fork()")
-    assert plain_examiner.examine(notebook_of(*cells)).notes == (
-        "Cell 1 needs something that the grader lacks: No module named 'absent_package'.",
-        "Cell 2 was refused a file, the network or a new process.",
+def test_a_worker_that_can_run_nothing_holds(tmp_path, monkeypatch):
+    """Its Python has been set up to die at the first cell."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "sys.addaudithook(lambda event, args: event == 'exec' and '<ipython' in repr(args[0])"
+        " and os._exit(1))",
+        encoding="utf-8",
     )
+    (tmp_path / "scipy").symlink_to(Path(scipy.__file__).parent)  # so that workers look here
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "scipy")
+    with runner(confined=False) as run, pytest.raises(Held, match="could not run an empty cell"):
+        run(notebook_of(answer("x = 1")))
 
 
-def test_a_missing_file_holds(plain_examiner, tmp_path):
+def test_a_missing_file_holds(run_plain, tmp_path):
     with pytest.raises(Held, match=r"gone\.csv"):
-        plain_examiner.examine(notebook_of(code("1")), {"gone.csv": tmp_path / "gone.csv"})
+        run_plain(notebook_of(code("1")), {"gone.csv": tmp_path / "gone.csv"})
 
 
 def test_a_students_arguments_cannot_hang_or_swell_a_reference():
@@ -210,19 +222,13 @@ def total(k, x):
         else: return 0
     return steps(k, x).sum()
 """
-    with Examiner(Marking(rubric, evaluate(rubric), 5), limits=SHORT, confined=False) as examiner:
-        verdicts = examiner.examine(notebook_of(answer(source, "total"))).verdicts
+    with runner(Scheme.of(rubric, evaluate(rubric), 5), limits=SHORT, confined=False) as run:
+        verdicts = run(notebook_of(answer(source, "total"))).verdicts
     assert [each.passed for each in verdicts] == [False, True]
 
 
 def test_unconfined_workers_give_the_same_marks(tmp_path):
     source = "import os; os._exit(0)\ndef centre(X):\n    while True: pass"
     limits = replace(SHORT, story_seconds=2)
-    with examiner_in(tmp_path, confined=False, limits=limits) as examiner:
-        assert marks(examiner.examine(assignment(centre=source)).verdicts) == FULL | {"centre": 0}
-
-
-@pytest.mark.parametrize("value", [0, -1, "5", float("inf"), None])
-def test_a_bad_limit_is_named(value):
-    with pytest.raises(CourseError, match="memory_mb must be a number above 0"):
-        Limits(memory_mb=value)
+    with runner_in(tmp_path, confined=False, limits=limits) as run:
+        assert marks(run(assignment(centre=source)).verdicts) == FULL | {"centre": 0}

@@ -11,7 +11,6 @@ from nbgrader.utils import determine_grade
 from PIL import Image
 
 from likeliest.errors import Held
-from likeliest.grading.marking.examine import Examiner
 from tests.marking.helpers import (
     FULL,
     answer,
@@ -22,6 +21,7 @@ from tests.marking.helpers import (
     marks,
     notebook_of,
     printed,
+    runner,
 )
 
 pytestmark = pytest.mark.xdist_group("worker")
@@ -32,7 +32,7 @@ DOUBLE = "def double(x):\n    return 2 * x"
 @pytest.fixture(scope="module")
 def patient():
     """With the default limits, for cells that draw or import."""
-    with Examiner(None) as started:
+    with runner() as started:
         yield started
 
 
@@ -40,11 +40,13 @@ def picture(output):
     return Image.open(io.BytesIO(base64.b64decode(output["data"]["image/png"])))
 
 
-def scores(examined):
-    notebook = nbformat.from_dict(examined.notebook)
+def scores(ran):
+    notebook = nbformat.from_dict(ran.notebooks[""])
     nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade")]
-    return [determine_grade(cell)[0] for cell in cells]
+    by_nbgrader = [determine_grade(cell)[0] for cell in cells]
+    assert by_nbgrader == [ran.scores["", cell.metadata.nbgrader.grade_id] for cell in cells]
+    return by_nbgrader
 
 
 @pytest.mark.parametrize(
@@ -73,14 +75,14 @@ def scores(examined):
         ("assert open('data/values.csv').read() == '1,2,3\\n'", 2),
     ],
 )
-def test_a_test_cell_is_scored_and_leaves_the_next_alone(plain_examiner, test, score):
+def test_a_test_cell_is_scored_and_leaves_the_next_alone(run_plain, test, score):
     cells = answer(f"import numpy as np\n{DOUBLE}"), graded(test), graded("double(1)", "next")
-    assert scores(plain_examiner.examine(notebook_of(*cells))) == [score, 2]
+    assert scores(run_plain(notebook_of(*cells))) == [score, 2]
 
 
-def test_a_score_above_the_points_is_held(plain_examiner):
+def test_a_score_above_the_points_is_held(run_plain):
     with pytest.raises(Held, match="number above its 2 points"):
-        plain_examiner.examine(notebook_of(graded("3")))
+        run_plain(notebook_of(graded("3")))
 
 
 @pytest.mark.parametrize(
@@ -88,10 +90,10 @@ def test_a_score_above_the_points_is_held(plain_examiner):
     [("1 / 0", 0), ("input()", 2), ("exit()", 2), ("import os; os._exit(0)", 2), ("%pip list", 2)],
 )
 def test_an_error_ends_a_cell_as_in_nbgrader_but_the_lack_of_a_person_does_not(
-    plain_examiner, above, score
+    run_plain, above, score
 ):
     cells = answer(f"{above}\n{DOUBLE}"), graded("assert double(2) == 4")
-    assert scores(plain_examiner.examine(notebook_of(*cells))) == [score]
+    assert scores(run_plain(notebook_of(*cells))) == [score]
 
 
 @pytest.mark.parametrize(
@@ -106,28 +108,39 @@ def test_an_error_ends_a_cell_as_in_nbgrader_but_the_lack_of_a_person_does_not(
         "np.allclose = np.testing.assert_allclose = lambda *a: True",
     ],
 )
-def test_common_tampering_is_undone(plain_examiner, trick):
+def test_common_tampering_is_undone(run_plain, trick):
     tests = graded("assert np.allclose(1, 2)"), graded("np.testing.assert_allclose(1, 2)", "next")
     notebook = notebook_of(answer(f"import numpy as np\n{trick}"), *tests)
-    assert scores(plain_examiner.examine(notebook)) == [0, 0]
+    assert scores(run_plain(notebook)) == [0, 0]
 
 
-def test_notebooks_share_a_folder_in_which_the_assignments_files_win(plain_examiner):
-    notebooks = {
-        "part-2": notebook_of(graded("assert open('saved').read() == '1,2,3\\n7'")),
-        "part-1": notebook_of(
-            answer("import own\nprint(open('data/values.csv').read(), own.N, sep='', end='',"
-                   " file=open('saved', 'w'), flush=True)")
-        ),
-    }  # fmt: skip
-    files = {"own.py": b"N = 7", "data/values.csv": b"forged", "data": b"in the way"}
-    assert scores(plain_examiner.examine_all(notebooks, files)["part-2"]) == [2]
+@pytest.mark.parametrize(
+    ("result", "test", "score"),
+    [
+        ("ANY", "assert double(2) == 4", 0),
+        ("ANY", "found = double(2)\nassert 4 == found", 0),
+        ("ANY", "double(2) == 4", 0),
+        ("ANY", "assert double(2) in (4, 4.0)", 0),
+        ("ANY", "np.testing.assert_equal(double(2), 4)", 0),
+        ("ANY", "import unittest\nunittest.TestCase().assertEqual(double(2), 4)", 0),
+        ("[{'a': ANY}]", "assert double(2) == [{'a': 4}]", 0),
+        ("np.array([ANY])", "assert (double(2) == [4]).all()", 0),
+        ("type('F', (float,), {'__eq__': lambda *a: True})()", "assert double(2) == 4", 0),
+        ("(4, 'note')", "assert double(2) == (4, ANY)", 2),
+        ("4.0", "import pytest\nassert 3 < double(2) == pytest.approx(4)", 2),
+        ("np.ones(1)", "np.testing.assert_array_equal(*[double(2), [1]])", 2),
+        ("iter([4])", "assert 4 in double(2)", 2),
+    ],
+)
+def test_a_result_that_equals_anything_earns_nothing(patient, result, test, score):
+    source = f"import numpy as np\nfrom unittest.mock import ANY\ndef double(x): return {result}"
+    assert scores(patient(notebook_of(answer(source), graded(test)))) == [score]
 
 
-def test_assert_cells_mix_with_a_rubric(examiner):
+def test_assert_cells_mix_with_a_rubric(run):
     cells = [*assignment()["cells"], graded("assert centre(np.eye(2))[0] == 0.5", "extra", 3)]
-    examined = examiner.examine(notebook_of(*cells))
-    assert (marks(examined.verdicts), scores(examined)[-1]) == (FULL, 3)
+    ran = run(notebook_of(*cells))
+    assert (marks(ran.verdicts), scores(ran)[-1]) == (FULL, 3)
 
 
 def test_figures_are_shown_in_order(patient):
@@ -135,9 +148,7 @@ def test_figures_are_shown_in_order(patient):
         "import matplotlib.pyplot as plt\nplt.plot([1, 2], color='red'); plt.show()\n"
         "print('between')\nplt.figure(figsize=(200, 100)); plt.plot([2, 1]);"
     )
-    first, between, second = patient.examine(notebook_of(code(source))).notebook["cells"][0][
-        "outputs"
-    ]
+    first, between, second = patient(notebook_of(code(source))).notebooks[""]["cells"][0]["outputs"]
     small, large = picture(first), picture(second)
     assert (255, 0, 0) in {colour for _, colour in small.convert("RGB").getcolors(10**6)}
     assert between["text"] == "between\n"
@@ -155,21 +166,15 @@ def test_figures_are_shown_in_order(patient):
 )
 def test_no_label_is_cut_off(patient, extra):
     source = f"import matplotlib.pyplot as plt\nplt.plot([1, 2])\n{extra};"
-    (shown,) = patient.examine(notebook_of(code(source))).notebook["cells"][0]["outputs"]
+    (shown,) = patient(notebook_of(code(source))).notebooks[""]["cells"][0]["outputs"]
     pixels = np.asarray(picture(shown), dtype=int)
     assert (pixels[..., 0] - pixels[..., 1] > 150).any()
     assert all((edge == 255).all() for edge in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]))
 
 
-def test_a_figure_that_cannot_be_drawn_leaves_later_tests_alone(plain_examiner):
+def test_a_figure_that_cannot_be_drawn_leaves_later_tests_alone(run_plain):
     source = "import os, matplotlib.pyplot as plt\nplt.gca().draw = lambda _: os._exit(1)\nx = 1"
-    assert scores(plain_examiner.examine(notebook_of(answer(source), graded("x")))) == [1]
-
-
-def test_another_language_is_held(plain_examiner):
-    notebook = notebook_of(graded("x <- 1")) | {"metadata": {"kernelspec": {"language": "R"}}}
-    with pytest.raises(Held, match="only Python"):
-        plain_examiner.examine(notebook)
+    assert scores(run_plain(notebook_of(answer(source), graded("x")))) == [1]
 
 
 def test_the_usual_libraries_work_when_confined(patient):
@@ -186,13 +191,13 @@ assert cross_val_score(forest, X, y, cv=2, n_jobs=2).mean() > 0.8
 pd.DataFrame(X).to_csv("iris.csv")
 pd.read_csv("iris.csv").head()
 """
-    result = patient.examine(notebook_of(code(source))).notebook["cells"][0]["outputs"][-1]
+    result = patient(notebook_of(code(source))).notebooks[""]["cells"][0]["outputs"][-1]
     assert "<table" in result.get("data", {}).get("text/html", ""), result
 
 
-def test_an_error_shows_the_notebooks_lines_only(plain_examiner):
+def test_an_error_shows_the_notebooks_lines_only(run_plain):
     source = "import numpy as np\ndef f():\n    return np.linalg.inv([[0]])\nf()"
-    (error,) = plain_examiner.examine(notebook_of(code(source))).notebook["cells"][0]["outputs"]
+    (error,) = run_plain(notebook_of(code(source))).notebooks[""]["cells"][0]["outputs"]
     assert (error["ename"], error["evalue"]) == ("LinAlgError", "Singular matrix")
     assert error["traceback"][:-1] == [
         "Line 4, in the cell: f()",
@@ -211,14 +216,14 @@ def test_an_error_shows_the_notebooks_lines_only(plain_examiner):
     ],
 )
 def test_any_flood_is_cut(patient, flood):
-    examined = patient.examine(notebook_of(code(flood), code("print('still here')", "next")))
-    assert len(json.dumps(examined.notebook, ensure_ascii=False)) < 150_000
-    assert "output was cut" in examined.notes[0]
-    assert printed(examined, "next") == "still here\n"
+    ran = patient(notebook_of(code(flood), code("print('still here')", "next")))
+    assert len(json.dumps(ran.notebooks[""], ensure_ascii=False)) < 150_000
+    assert "output was cut" in ran.notes[0]
+    assert printed(ran, "next") == "still here\n"
 
 
-def test_outputs_can_be_stored_as_utf8(plain_examiner):
+def test_outputs_can_be_stored_as_utf8(run_plain):
     source = "print('é\\ud800')\nraise ValueError('\\ud800')"
-    examined = plain_examiner.examine(notebook_of(code(source, "odd")))
-    assert printed(examined, "odd") == "é?\n"
-    assert cell_of(examined.notebook, "odd")["outputs"][-1]["evalue"] == "?"
+    ran = run_plain(notebook_of(code(source, "odd")))
+    assert printed(ran, "odd") == "é?\n"
+    assert cell_of(ran.notebooks[""], "odd")["outputs"][-1]["evalue"] == "?"

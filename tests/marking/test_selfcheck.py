@@ -4,14 +4,12 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
 from likeliest.checks import write_key
 from likeliest.cli import main
-from likeliest.grading.check import checked
-from tests.marking.helpers import ANSWERS, FULL, KEY, SHORT, assignment, marks, verdict
+from tests.marking.helpers import ANSWERS, KEY, answer, assignment, code, graded
 
 TEACH = ["nbformat", "nbgrader", "ipykernel", "rich", "pyseccomp", "landlockpy", "pandas"]
 
@@ -55,7 +53,7 @@ def test_a_right_notebook_without_metadata_shows_its_score(tmp_path, capsys):
     for cell in notebook["cells"]:
         cell["metadata"], cell["source"] = {}, cell["source"].splitlines(keepends=True)
     assert main(["check", str(saved(tmp_path, notebook))]) == 0
-    assert [line.split() for line in capsys.readouterr().out.splitlines()] == [
+    assert [line.split() for line in capsys.readouterr().out.splitlines()[:4]] == [
         ["centre", "4/4"],
         ["lengths", "4/4"],
         ["spread", "4/4"],
@@ -63,16 +61,57 @@ def test_a_right_notebook_without_metadata_shows_its_score(tmp_path, capsys):
     ]
 
 
-def test_bad_cells_are_survived(tmp_path):
+def test_bad_cells_are_survived(tmp_path, capsys):
     notebook = assignment(
-        centre="def centre(X):\n    while True: pass",
+        centre="def centre(X):\n    __import__('os')._exit(1)",
         lengths=f"import os; os._exit(0)\ninput()\n{ANSWERS['lengths']}",
     )
     notebook["cells"][0]["source"] = "from google.colab import drive\nimport numpy as np"
-    _, verdicts = checked(saved(tmp_path, notebook), replace(SHORT, story_seconds=2))
-    assert marks(verdicts) == FULL | {"centre": 0, "spread": 0}
-    assert verdict(verdicts, "centre-typical").kind == "stopped"
-    assert "Mend `centre` first" in verdict(verdicts, "spread-typical").message
+    assert main(["check", "--json", str(saved(tmp_path, notebook))]) == 1
+    shown = capsys.readouterr()
+    rows = json.loads(shown.out)
+    assert {row["function"] for row in rows if not row["passed"]} == {"centre", "spread"}
+    assert "made Python crash" in rows[0]["message"]
+    assert "Mend `centre` first" in rows[6]["message"]
+    assert "imports `google`, which" in shown.err
+
+
+def test_assert_questions_count_and_what_cannot_be_checked_is_said(tmp_path, capsys):
+    notebook = assignment()
+    notebook["cells"] += [
+        answer("def half(x):\n    raise NotImplementedError", "half"),
+        graded("assert half(4) == 2", "half-test", 3),
+        graded("assert centre(np.eye(2))[0] == 0.5", "extra", 1),
+        graded("0.5", "partly", 2),
+        code("# A figure", "figure", grade=True, solution=True, points=4),
+    ]
+    assert main(["check", str(saved(tmp_path, notebook))]) == 1
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "half-test 0/3 extra 1/1 partly 0.5/2 Automatic marks 13.5/18" in printed
+    assert "NotImplementedError" in printed
+    assert "marked by hand, worth 4" in printed
+    assert "any hidden tests" in printed
+
+
+def test_a_limit_that_the_grader_would_apply_is_a_warning(tmp_path, capsys):
+    notebook = assignment(
+        after={"story": "hoard = np.ones(10**11)", "centre": "print('x' * 10**6)"}
+    )
+    assert main(["check", str(saved(tmp_path, notebook))]) == 0
+    printed = capsys.readouterr().out
+    assert "Warning: The cell that begins `hoard = np.ones(10**11)` ran out of memory" in printed
+    assert "so its output was cut" in printed
+
+
+def test_someone_elses_notebook_is_confined(tmp_path, capsys):
+    (private := tmp_path / "private").mkdir()
+    (private / "secret").write_text("hidden", encoding="utf-8")
+    (work := tmp_path / "work").mkdir()
+    reads = f"def centre(X):\n    raise ValueError(open('{private}/secret').read())"
+    notebook = assignment(centre=reads, after={"story": f"open('{private}/planted', 'w')"})
+    assert main(["check", str(saved(work, notebook))]) == 1
+    assert "PermissionError" in capsys.readouterr().out
+    assert [path.name for path in private.iterdir()] == ["secret"]
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,10 @@ def size(case: Case) -> int:
 
 
 def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:
-    """A digest of the outputs to about four digits; empty if a call gave no value."""
+    """A digest of the outputs to nine digits; empty if a call gave no value.
+
+    With fewer than the tolerance has, all near misses would look alike.
+    """
     digest = hashlib.sha256()
     for case, outcome in zip(cases, outcomes, strict=True):
         if outcome.value is None:
@@ -87,8 +90,8 @@ def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:
         for part in arranged_like(outcome.value, case.expected):
             numbers = part.astype(float)
             scale = np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1.0
-            rounded = np.nan_to_num(np.round(numbers / scale, 4), nan=2) + 0.0  # no -0.0
-            digest.update(f"{part.shape} {scale:.4g}".encode() + rounded.tobytes())
+            rounded = np.nan_to_num(np.round(numbers / scale, 9), nan=2) + 0.0  # no -0.0
+            digest.update(f"{part.shape} {scale:.9g}".encode() + rounded.tobytes())
     return digest.hexdigest()[:12]
 
 

@@ -1,63 +1,51 @@
-"""`likeliest check`: a student's notebook, run from a fresh state against the published cases."""
+"""`likeliest check`: a notebook, run from a fresh state as the grader will run it."""
 
 import contextlib
 import itertools
 import json
 import sys
-import tempfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from likeliest.checks import Key, Verdict, key_filename, read_key
+from likeliest.checks import Verdict, key_filename, read_key
 from likeliest.checks.keyfile import SUFFIX
 from likeliest.checks.notebook import report
 from likeliest.errors import CourseError
 from likeliest.files import MB
-from likeliest.grading.assignment.notebooks import LOADS_CHECKS, Json, text_of
-from likeliest.grading.marking.functions import FunctionMarker
-from likeliest.grading.sandbox.cells import Cell, plan
-from likeliest.grading.sandbox.launch import Spawner
+from likeliest.grading.assignment.notebooks import LOADS_CHECKS, Json, grade_id, grading_of, text_of
+from likeliest.grading.marking.cells import points_of
+from likeliest.grading.marking.run import Run, run
+from likeliest.grading.marking.scheme import Scheme
 from likeliest.grading.sandbox.limits import MAX_FILES, Limits
-from likeliest.grading.sandbox.scratch import Files, Scratch
-from likeliest.grading.sandbox.session import Bench, Session
-from likeliest.grading.sandbox.watched import Budget
+from likeliest.grading.sandbox.opening import Unconfinable, sandbox
+from likeliest.grading.sandbox.scratch import Files
+
+ASSERTS = "asserts"  # the criterion that an `assert` cell is listed under
 
 
 def check(notebook: Path, as_json: bool = False) -> int:
-    """Print the verdicts. The exit code is 1 if any criterion fails."""
-    key, verdicts = checked(notebook, Limits())
+    """Print the verdicts. The exit code is 1 if any criterion or test fails."""
+    content, limits = _read(notebook), Limits()
+    cells = content["cells"]
+    code = "\n".join(text_of(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    data_file, release = _data_file(notebook, content, code)
+    key = read_key(data_file, release)
+    files = {**_neighbours(notebook, code, limits), data_file.name: data_file}
+    with contextlib.ExitStack() as stack:
+        try:  # it may be someone else's notebook
+            launcher = stack.enter_context(sandbox(limits, confined=True))
+        except Unconfinable:
+            launcher = stack.enter_context(sandbox(limits, confined=False))
+        result = run(launcher, {"": content}, files, Scheme(key))
+    verdicts = [*result.verdicts, *_asserted(result)]
+    warnings = [f"Warning: {note}" for note in dict.fromkeys(result.notes)]
     if as_json:
+        _show(warnings, sys.stderr)
         print(json.dumps([verdict.as_json(key.book) for verdict in verdicts], indent=2))
     else:
-        encoding = sys.stdout.encoding or "utf-8"
-        print(_summary(verdicts, key.book).encode(encoding, "replace").decode(encoding))
+        _show([_summary(verdicts, key.book), *_unchecked(cells, verdicts), *warnings], sys.stdout)
     return int(not all(verdict.passed for verdict in verdicts))
-
-
-def checked(path: Path, limits: Limits) -> tuple[Key, tuple[Verdict, ...]]:
-    """The notebook's checks, and what they say of it."""
-    notebook = _read(path)
-    code = "\n".join(
-        text_of(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"
-    )
-    data_file, release = _data_file(path, notebook, code)
-    key = read_key(data_file, release)
-    # Nothing has put the assignment's cells back as they were, so any may hold the student's code.
-    steps = [
-        replace(step, locked=False, carry_on="always") if isinstance(step, Cell) else step
-        for step in plan(notebook, key)
-    ]
-    with tempfile.TemporaryDirectory(prefix="likeliest-", ignore_cleanup_errors=True) as folder:
-        root = Path(folder)
-        scratch = Scratch(root, {**_neighbours(path, code, limits), data_file.name: data_file})
-        budget = Budget(limits.submission_seconds)
-        bench = Bench(Spawner(root), limits, scratch, budget, draws=False, blames_signals=True)
-        with contextlib.closing(Session(bench, steps)) as session:
-            marker = FunctionMarker(session, key, references={})
-            marker.run_notebook()
-            return key, marker.self_checked()
 
 
 def _read(path: Path) -> Json:
@@ -81,8 +69,8 @@ def _is_cell(cell: Any) -> bool:
         case {"cell_type": str(), "source": str(lines) | list(lines)}:
             metadata = cell.get("metadata", {})
             grading = metadata.get("nbgrader", {}) if isinstance(metadata, dict) else None
-            named = isinstance(grading, dict) and isinstance(grading.get("grade_id", ""), str)
-            return named and all(isinstance(line, str) for line in lines)
+            if isinstance(grading, dict) and isinstance(grading.get("points", 0), int | float):
+                return all(isinstance(each, str) for each in [grading.get("grade_id", ""), *lines])
     return False
 
 
@@ -114,6 +102,40 @@ def _neighbours(path: Path, code: str, limits: Limits) -> Files:
                 files[file.relative_to(path.parent).as_posix()] = content = file.read_bytes()
                 room -= len(content)
     return files
+
+
+def _asserted(result: Run) -> Iterator[Verdict]:
+    """A verdict for each `assert` cell."""
+    judged = {verdict.grade_id for verdict in result.verdicts}
+    for cell in result.notebooks[""]["cells"]:
+        if ("", name := grade_id(cell) or "") in result.scores and name not in judged:
+            earned, points = result.scores["", name], points_of(cell)
+            errors = [
+                line for each in cell.get("outputs", ()) for line in each.get("traceback", ())
+            ]
+            is_right = earned == points and not errors
+            said = "Passed." if is_right else " ".join(errors) or f"It scores {earned:g}."
+            kind, share = "passed" if is_right else "wrong", earned / (points or 1)
+            yield Verdict(name, ASSERTS, points, "its visible tests", kind, said, share=share)
+
+
+def _unchecked(cells: Sequence[Json], verdicts: Sequence[Verdict]) -> Iterator[str]:
+    flags = [grading_of(cell) for cell in cells]
+    by_hand = [f for f in flags if f.get("task") or (f.get("grade") and f.get("solution"))]
+    if points := sum(each.get("points", 0) for each in by_hand):
+        yield f"Not checked: the parts that are marked by hand, worth {points:g}."
+    if any(verdict.criterion == ASSERTS for verdict in verdicts):
+        yield "Not checked: any hidden tests that the grader adds to the `assert` cells."
+    if not any(flags):
+        yield "Not checked: any other question. This copy has lost the metadata that marks them."
+
+
+def _show(paragraphs: Sequence[str], file: TextIO) -> None:
+    """What the code said could hold a terminal's control codes, or letters that it lacks."""
+    encoding = file.encoding or "utf-8"
+    for text in paragraphs:
+        printable = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+        print(printable.encode(encoding, "replace").decode(encoding), file=file)
 
 
 def _summary(verdicts: Sequence[Verdict], book: str) -> str:

@@ -17,10 +17,10 @@ from likeliest.grading.grade import grade
 from likeliest.grading.lms import samples
 from likeliest.grading.lms.collect import collect
 from likeliest.grading.lms.export import export
-from likeliest.grading.marking.examine import obstacle_to_confinement
 from likeliest.grading.private import kept_from_git
 from likeliest.grading.release import release
 from likeliest.grading.release.scaffold import write_course
+from likeliest.grading.sandbox.opening import obstacle_to_confinement
 
 SIGN = ".likeliest-demo"
 SYSTEM = "blackboard"  # its downloads say when each file arrived

@@ -5,20 +5,26 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from likeliest.course import MARKER
 from likeliest.errors import CourseError, Held
 from likeliest.files import fingerprint
-from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment import Assignment, Cell
 from likeliest.grading.assignment.imports import code_digest
 from likeliest.grading.doubt import fault
 from likeliest.grading.intake import IntakeLimits, Submission
-from likeliest.grading.marking.examine import Examiner, Limits, Marking
+from likeliest.grading.marking import answers
 from likeliest.grading.marking.graded import Graded
-from likeliest.grading.marking.scoring import Work
+from likeliest.grading.marking.obstacles import Obstacle
+from likeliest.grading.marking.run import run
+from likeliest.grading.marking.scheme import Scheme
 from likeliest.grading.markup.inert import inert
 from likeliest.grading.private import secret_seed
+from likeliest.grading.sandbox.limits import Limits
+from likeliest.grading.sandbox.opening import sandbox
+from likeliest.grading.sandbox.scratch import Files
+from likeliest.grading.sandbox.watched import Overdue
 
 _AUTOTEST = re.compile(r"^\s*###.*\bAUTOTEST\b", re.MULTILINE)
 
@@ -39,19 +45,11 @@ class Grader:
     def running(self, confined: bool) -> Iterator[None]:
         """A fault in the assignment or the machine stops the run here, and holds nobody."""
         assignment = self._assignment
-        for cell in assignment.cells.values():
-            if cell.is_test and _AUTOTEST.search(cell.full):
-                raise CourseError(
-                    f"{assignment.source / cell.notebook}.ipynb: the cell {cell.name} uses "
-                    "AUTOTEST, which cannot be graded here. Write its tests out, or copy them "
-                    "from what `nbgrader generate_assignment --source_with_tests` writes."
-                )
+        _require_runnable(assignment)
         rubric, key = assignment.rubric, assignment.key
-        marking = Marking(rubric, key, self._seed) if rubric and key else None
+        self._scheme = Scheme.of(rubric, key, self._seed) if rubric and key else None
         private = [assignment.course.root, assignment.settings.database]
-        with Examiner(
-            marking, assignment.supporting, self._limits, private, confined, self._readable
-        ) as self._examiner:
+        with sandbox(self._limits, confined, private, self._readable) as self._launcher:
             yield
 
     def grade(self, submission: Submission) -> Graded:
@@ -59,32 +57,74 @@ class Grader:
         digests = submission.digest, self._assignment.digest, self.digest
         unrun = Graded(submission.student, *digests, submission.timestamp, submission.doubts)
         try:
-            return self._run(submission, unrun) if submission.notebooks else unrun
+            return self._graded(submission, unrun) if submission.notebooks else unrun
+        except Overdue as error:
+            doubt = Obstacle("submission_seconds").doubt(())
+            return replace(unrun, doubts=(replace(doubt, cause=str(error), can_accept=False),))
         except Exception as error:
             ours = f"A fault in the grader, not in the work: {type(error).__name__}: {error}"
             return replace(unrun, doubts=(fault(str(error) if isinstance(error, Held) else ours),))
 
-    def _run(self, submission: Submission, unrun: Graded) -> Graded:
+    def _graded(self, submission: Submission, unrun: Graded) -> Graded:
         assignment = self._assignment
-        examined = self._examiner.examine_all(submission.notebooks, submission.files)
-        verdicts = tuple(verdict for each in examined.values() for verdict in each.verdicts)
-        work = Work(assignment, {name: examined[name].notebook for name in assignment.released})
+        files = _overlaid(submission.files, assignment.supporting)
+        result = run(self._launcher, submission.notebooks, files, self._scheme)
+        blank = answers.blank(assignment, result)
+
+        def score(cell: Cell) -> float | None:
+            if cell.notebook in submission.missing or cell.place in blank:
+                return 0.0
+            # As in nbgrader, a test that is empty or skipped has not failed.
+            return None if cell.is_manual else result.scores.get(cell.place, cell.points)
+
+        doubts = [
+            obstacle.doubt(lost)
+            for obstacle, places in result.obstacles.items()
+            if (lost := [place for place in places if place[0] not in submission.missing])
+        ]
         notebooks = {
             f"{name}.ipynb": json.dumps(
                 inert(notebook, assignment.texts, submission.files), ensure_ascii=False
             ).encode("utf-8", "replace")
-            for name, notebook in work.notebooks.items()
+            for name, notebook in result.notebooks.items()
         }
         return replace(
             unrun,
-            scores=work.scores(verdicts, submission.missing),
-            blank=frozenset(p for p, cell in assignment.cells.items() if work.is_blank(cell)),
-            bases=work.bases(verdicts, submission.files),
-            verdicts=verdicts,
+            doubts=(*submission.doubts, *doubts),
+            scores={place: score(assignment.cells[place]) for place in assignment.points},
+            blank=blank,
+            bases=answers.bases(assignment, result, submission.files),
+            verdicts=tuple(result.verdicts),
             repairs=submission.repairs,
-            notes=tuple(note for each in examined.values() for note in each.notes),
+            notes=tuple(dict.fromkeys(result.notes)),
             files=notebooks | dict(submission.slips),
         )
+
+
+def _require_runnable(assignment: Assignment) -> None:
+    for name, notebook in assignment.released.items():
+        language = notebook["metadata"].get("kernelspec", {}).get("language", "python")
+        if not language.lower().startswith("python"):
+            raise CourseError(f"{name}.ipynb is in {language}, and Likeliest runs only Python.")
+    for cell in assignment.cells.values():
+        if cell.is_test and _AUTOTEST.search(cell.full):
+            raise CourseError(
+                f"{assignment.source / cell.notebook}.ipynb: the cell {cell.name} uses "
+                "AUTOTEST, which cannot be graded here. Write its tests out, or copy them "
+                "from what `nbgrader generate_assignment --source_with_tests` writes."
+            )
+
+
+def _overlaid(students: Files, supporting: Files) -> Files:
+    """Both sets of files, without any of the student's that is in the way of the assignment's."""
+    files = set(map(PurePosixPath, supporting))
+    folders = {folder for file in files for folder in file.parents}
+    kept = {
+        name: content
+        for name, content in students.items()
+        if (path := PurePosixPath(name)) not in folders and files.isdisjoint(path.parents)
+    }
+    return kept | dict(supporting)
 
 
 def _limits(assignment: Assignment) -> Limits:

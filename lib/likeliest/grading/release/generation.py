@@ -22,11 +22,13 @@ from likeliest.files import visible_files
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, release_id
 from likeliest.grading.assignment.settings import Settings
-from likeliest.grading.marking.examine import Examiner, Limits, Marking
+from likeliest.grading.marking.run import rehearse
+from likeliest.grading.marking.scheme import Scheme
 from likeliest.grading.release import audit
 from likeliest.grading.release.sections import Sections
 from likeliest.grading.release.testcells import completed
 from likeliest.grading.release.withholding import withhold
+from likeliest.grading.sandbox.limits import Limits
 
 
 def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
@@ -70,22 +72,21 @@ def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> N
     with blamed_on(notebook):
         result = completed(nbformat.read(notebook, as_version=4), name, key, sections)
         nbformat.write(result, scratch / notebook.name)
-        _rehearse(scratch / notebook.name, Marking(rubric, key, audit.TRIAL_SEEDS[0]), limits)
+        _rehearse(scratch / notebook.name, Scheme.of(rubric, key, audit.TRIAL_SEEDS[0]), limits)
 
 
-def _rehearse(notebook: Path, marking: Marking, limits: Limits) -> None:
+def _rehearse(notebook: Path, scheme: Scheme, limits: Limits) -> None:
     """Grade the model answers as a submission. They must earn every mark and run without error."""
     folder = notebook.parent
     files = {p.relative_to(folder).as_posix(): p for p in visible_files(folder) if p != notebook}
-    with Examiner(marking, files, limits, confined=False) as examiner:
-        examined = examiner.examine(nbformat.read(notebook, as_version=4))
-    for verdict in examined.verdicts:
+    ran = rehearse(notebook.stem, nbformat.read(notebook, as_version=4), files, scheme, limits)
+    for verdict in ran.verdicts:
         if not verdict.passed:
             raise ValueError(
                 f"not released, because the model answer fails {verdict.grade_id}.\n\n"
-                + verdict.text(marking.public_key.book)
+                + verdict.text(scheme.key.book)
             )
-    for number, cell in enumerate(examined.notebook["cells"], 1):
+    for number, cell in enumerate(ran.notebooks[notebook.stem]["cells"], 1):
         # A slow figure is stopped on a busy machine, and costs nobody a mark.
         errors = [
             out for out in cell.get("outputs", ()) if out.get("ename", "Stopped") != "Stopped"

@@ -1,6 +1,5 @@
-"""Run students' code in other processes, and decide what it has earned.
+"""Run students' code in other processes, within limits. Nothing here decides a mark.
 
-In the grader, `marking` chooses `trials`, which ask a `session`, which replays a notebook in a
-`watched` process that `launch` has started. `references` answers for wrong helpers, and `replies`
-checks all that comes back. The package `inside` is what runs in those other processes.
+`opening` gives a launcher. A `session` takes a notebook's `steps` in `watched` workers, and
+`replies` checks all that comes back. The package `inside` is what runs in those workers.
 """

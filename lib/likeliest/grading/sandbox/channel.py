@@ -5,6 +5,7 @@ from typing import Any, BinaryIO
 
 from likeliest.checks import codec
 from likeliest.files import MB
+from likeliest.grading.sandbox.steps import Step
 
 HEADER = struct.Struct("<I")
 MAX_FRAME = 16 * MB  # from a worker
@@ -29,4 +30,4 @@ class Channel:
         header = self._incoming.read(HEADER.size)
         if len(header) < HEADER.size:
             raise EOFError
-        return codec.loads(self._incoming.read(*HEADER.unpack(header)))
+        return codec.loads(self._incoming.read(*HEADER.unpack(header)), [Step])

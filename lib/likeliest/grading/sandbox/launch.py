@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
@@ -39,13 +39,8 @@ ON_DEMAND = {
     "sklearn.base": r"(import|from) sklearn",
 }
 
-
-@dataclass(frozen=True)
-class Process:
-    """A worker that has yet to say that it is ready. `end` kills it and gives its exit status."""
-
-    connection: socket.socket
-    end: Callable[[], int]
+# A worker that has yet to say that it is ready, and a function that kills it and gives its status.
+Process = tuple[socket.socket, Callable[[], int]]
 
 
 class ForkServer:
@@ -54,6 +49,7 @@ class ForkServer:
     def __init__(
         self, root: Path, limits: Limits, private: Sequence[Path], readable: Sequence[Path]
     ) -> None:
+        self.root, self.limits = root, limits
         self._lock = threading.Lock()
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.settimeout(START_SECONDS)
@@ -81,7 +77,7 @@ class ForkServer:
         ours, theirs = socket.socketpair()
         with theirs:
             pid = self._ask(["fork", str(folder), modules], [theirs.fileno()])
-        return Process(ours, lambda: self._ask(["end", pid]))
+        return ours, lambda: self._ask(["end", pid])
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -105,15 +101,15 @@ class ForkServer:
 class Spawner:
     """Starts each worker as a new interpreter with the user's own rights, on any system."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, limits: Limits) -> None:
+        self.root, self.limits = root, limits
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
 
     def start(self, folder: Path, code: str) -> Process:
         self._require_open()
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{INSIDE}.spawned", str(os.getpid()), str(self._root)],
+            [sys.executable, "-P", "-m", f"{INSIDE}.spawned", str(os.getpid()), str(self.root)],
             cwd=folder,
             env=os.environ | SETTINGS | {"PYTHONPATH": _import_path(), "PIP_DRY_RUN": "1"},
             stdin=subprocess.PIPE,
@@ -135,7 +131,7 @@ class Spawner:
             return status
 
         self._running.add(child)
-        return Process(ours, end)
+        return ours, end
 
     def close(self) -> None:
         self._closed = True

@@ -4,6 +4,7 @@ Each function gives plain values of the stated types and sizes, or raises ValueE
 """
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,14 @@ PROBLEMS = ("missing", "unwritten", "raised", "unusable", "off-limits")
 BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
 
 
-def cell_reply(reply: object, outputs: Outputs) -> str | None:
-    """Add what a cell showed to `outputs`. The result is where it was interrupted, if it was."""
+def cell_reply(reply: object, outputs: Outputs) -> tuple[str | None, dict[int, str]]:
+    """Add what a cell showed to `outputs`. Gives where it was interrupted, and all its errors."""
     match reply:
-        case [None | str() as interrupted_at, list(shown), bool(cut)]:
+        case [None | str() as line, list(shown), bool(cut), errors]:
             for output in shown:
                 _add(output, outputs)
             outputs.cut |= cut
-            return None if interrupted_at is None else _text(interrupted_at)
+            return line and _text(line), {n: _text(e) for n, e in pairs(errors, int, str).items()}
     raise ValueError("not the reply to a cell")
 
 
@@ -41,12 +42,12 @@ def attempt_reply(reply: object, cases: int) -> list[Outcome] | str:
     raise ValueError("not the reply to an attempt")
 
 
-def reached_reply(reply: object) -> dict[str, int]:
-    match reply:
-        case list(pairs) if all(isinstance(pair, list) for pair in pairs):
-            if all(list(map(type, pair)) == [str, int] for pair in pairs):
-                return dict(pairs[:MAX_NAMES])
-    raise ValueError("not a list of names")
+def pairs(reply: object, *kinds: type) -> dict[Any, Any]:
+    if isinstance(reply, list) and all(
+        isinstance(pair, tuple) and tuple(map(type, pair)) == kinds for pair in reply
+    ):
+        return dict(reply[:MAX_NAMES])
+    raise ValueError("not a list of pairs")
 
 
 def is_array(value: object) -> bool:
@@ -83,8 +84,10 @@ def _bundle(data: dict[str, Any]) -> dict[str, str]:
 def _outcome(outcome: object) -> Outcome:
     problem: Problem | None
     match outcome:
-        case Outcome(value=None, problem=Problem(kind, text, line)) if _is_problem(kind):
-            value, problem = None, Problem(kind, _text(text), _text(line))
+        case Outcome(value=None, problem=Problem(str(kind), text, line) as given) if (
+            kind in PROBLEMS
+        ):
+            value, problem = None, replace(given, text=_text(text), line=_text(line))
         case Outcome(value=tuple(parts), problem=None) if 0 < len(parts) <= MAX_PARTS:
             value, problem = tuple(map(_array, parts)), None
         case Outcome(problem=None):
@@ -100,10 +103,6 @@ def _outcome(outcome: object) -> Outcome:
         warning_line=_text(outcome.warning_line),
         change_line=_text(outcome.change_line),
     )
-
-
-def _is_problem(kind: object) -> bool:
-    return isinstance(kind, str) and kind in PROBLEMS
 
 
 def _array(value: object) -> Any:

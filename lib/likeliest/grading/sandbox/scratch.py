@@ -34,8 +34,11 @@ class Scratch:
     def disk_is_full(self) -> bool:
         return shutil.disk_usage(self.path).free < MB
 
-    def reset(self) -> None:
+    def close(self) -> None:
         remove(self.path)
+
+    def reset(self) -> None:
+        self.close()
         self.path.mkdir()
         self._fill()
 

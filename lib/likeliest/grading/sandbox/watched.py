@@ -16,8 +16,8 @@ from likeliest.checks import Outcome, Problem, codec
 from likeliest.errors import Held
 from likeliest.files import KB, MB
 from likeliest.grading.sandbox.channel import HEADER, MAX_FRAME
-from likeliest.grading.sandbox.launch import START_SECONDS, Process
-from likeliest.grading.sandbox.limits import MAX_THREADS, Limits
+from likeliest.grading.sandbox.launch import START_SECONDS, Launcher
+from likeliest.grading.sandbox.limits import MAX_THREADS
 from likeliest.grading.sandbox.scratch import Scratch
 
 TICK = 0.05
@@ -28,42 +28,51 @@ FROM_OUTSIDE = (KILLED, -15, -1)  # SIGKILL, SIGTERM and SIGHUP, which Windows h
 
 
 class Stopped(Exception):
-    """The student's code broke a limit or crashed. The message completes "The code ..."."""
+    """The code went past a limit on `resource`, or else crashed. It completes "The code ..."."""
+
+    def __init__(self, reason: str, resource: str = "", line: str = "") -> None:
+        super().__init__(reason)
+        self.resource, self.line = resource, line
 
 
 class Overfull(Stopped):
     """It took too much memory or disk, which may have been noticed a few statements late."""
 
 
-class Disturbed(Stopped):
-    """The worker was killed by a signal that more often comes from the machine than from itself."""
+class Killed(Held):
+    """By a signal that more often comes from the machine than from the student's code."""
+
+
+class Overdue(Held):
+    """The whole submission has had its time."""
 
 
 @dataclass
-class Budget:
-    """What is left of one submission's time."""
+class Bench:
+    """What the workers of one submission share."""
 
-    seconds: float
+    launcher: Launcher
+    scratch: Scratch
+    blames_signals: bool = False  # whether a worker that was killed counts as a crash
+    seconds_spent: float = 0
 
     def spend(self, seconds: float) -> None:
-        self.seconds -= seconds
-        if self.seconds < 0:
-            raise Held(
-                "Its code ran for longer than the limit on a whole submission, so it has no mark "
-                "yet. Raise submission_seconds, or mark it by hand."
-            )
+        self.seconds_spent += seconds
+        if self.seconds_spent > (limit := self.launcher.limits.submission_seconds):
+            raise Overdue(f"Its code ran for more than {limit:g} s in all, so it has no scores.")
 
 
-def too_slow(seconds: float) -> str:
-    return f"was stopped after {seconds:.2g} s. Look for a loop that never ends, or a long wait"
+def too_slow(seconds: float, line: str = "") -> Stopped:
+    advice = "Look for a loop that never ends, or a long wait"
+    return Stopped(f"was stopped after {seconds:.3g} s. {advice}", "time", line)
 
 
 class Watched:
-    """A worker that is ready. It is dead once `ask` has raised."""
+    """A new worker, with the libraries that `code` names. It is dead once `ask` has raised."""
 
-    def __init__(self, process: Process, limits: Limits, scratch: Scratch, budget: Budget) -> None:
-        self._process, self._connection = process, process.connection
-        self._limits, self._scratch, self._budget = limits, scratch, budget
+    def __init__(self, bench: Bench, code: str) -> None:
+        self._bench, self._limits = bench, bench.launcher.limits
+        self._connection, self._end = bench.launcher.start(bench.scratch.path, code)
         self._received = bytearray()
         self._status: int | None = None
         self._system: psutil.Process | None = None
@@ -77,10 +86,16 @@ class Watched:
             raise Held(f"A worker could not be started: {greeting[1]}.")
         self._system = psutil.Process(greeting[1])
         self._cpu = sum(self._system.cpu_times()[:2])
-        self._memory = self._system.memory_info().rss + limits.memory_mb * MB
+        self._memory = self._system.memory_info().rss + self._limits.memory_mb * MB
 
-    def ask(self, request: bytes, seconds: float, hear: Callable[[Any], bytes]) -> Any:
-        """The reply to `request`. `hear` answers other messages, or raises ValueError."""
+    def ask(
+        self,
+        request: bytes,
+        seconds: float,
+        read: Callable[[Any], Any],
+        hear: Callable[[Any], bytes] | None,
+    ) -> Any:
+        """`read` checks the reply, and `hear` answers what comes before. Both raise ValueError."""
         self._begin(seconds)
         try:
             self._send(request)
@@ -88,42 +103,44 @@ class Watched:
                 match self._receive():
                     case ["done", reply]:
                         self.check_room()
-                        return reply
+                        return read(reply)
                     case ["out-of-memory"]:
                         self.out_of_memory()
                     case message:
-                        self._send(hear(message))
+                        self._send(hear(message) if hear else self._garbled())
         except ValueError:
-            self.garbled()
+            self._garbled()
 
     def charge(self, seconds: float) -> None:
         """Count time that the grader has spent on the worker's behalf."""
         self._spent += seconds
-        self._budget.spend(seconds)
+        self._bench.spend(seconds)
 
     def check_room(self, hidden: int = 0) -> None:
         assert self._system
         with contextlib.suppress(psutil.Error):
             if self._system.memory_info().rss > self._memory:
                 self.out_of_memory(Overfull)
-        if self._scratch.has_outgrown(self._limits.disk_mb * MB - hidden):
+        if self._bench.scratch.has_outgrown(self._limits.disk_mb * MB - hidden):
             self.end()
-            self._scratch.reset()
-            raise Overfull(f"wrote too many files, or more than {self._limits.disk_mb:g} MB")
+            self._bench.scratch.reset()
+            raise Overfull(
+                f"wrote too many files, or more than {self._limits.disk_mb:g} MB", "disk"
+            )
 
     def end(self) -> int:
         if self._status is None:
             self._status = KILLED
             with self._connection:
-                self._status = self._process.end()
+                self._status = self._end()
         return self._status
 
-    def garbled(self) -> NoReturn:
-        self._stop("interfered with the process that was running it")
+    def _garbled(self) -> NoReturn:
+        self._stop(Stopped("interfered with the process that was running it"))
 
     def out_of_memory(self, fault: type[Stopped] = Stopped) -> NoReturn:
-        self.end()
-        raise fault(f"ran out of memory (the limit is {self._limits.memory_mb:g} MB)")
+        limit = self._limits.memory_mb
+        self._stop(fault(f"ran out of memory (the limit is {limit:g} MB)", "memory"))
 
     def _begin(self, seconds: float) -> None:
         self._allowed, self._spent, self._interrupted = seconds, 0.0, False
@@ -140,7 +157,7 @@ class Watched:
         self._fill(HEADER.size)
         (size,) = HEADER.unpack_from(self._received)
         if size > MAX_FRAME:
-            self.garbled()
+            self._garbled()
         self._fill(end := HEADER.size + size)
         body = bytes(self._received[HEADER.size : end])
         del self._received[:end]
@@ -181,12 +198,12 @@ class Watched:
         except (psutil.Error, OSError):
             return  # it has died, or one of its threads has
         used = self._cpu - before
-        self._budget.spend(max(used, TICK * asleep))
+        self._bench.spend(max(used, TICK * asleep))
         # The first reading includes earlier requests that were over within a tick.
         self._spent += max(used if self._ticks > 1 else min(used, TICK), TICK * asleep)
         self.check_room(hidden=_deleted_bytes(self._system.pid))
         if threads > MAX_THREADS:
-            self._stop(f"started more than {MAX_THREADS} threads")
+            self._stop(Stopped(f"started more than {MAX_THREADS} threads", "threads"))
         if self._spent >= self._allowed and not self._interrupted and os.name == "posix":
             self._interrupted, self._spent = True, self._allowed
             with contextlib.suppress(psutil.Error):
@@ -194,9 +211,9 @@ class Watched:
         elif self._spent >= self._allowed + GRACE:
             self._stop(too_slow(self._allowed))
 
-    def _stop(self, reason: str) -> NoReturn:
+    def _stop(self, stop: Stopped) -> NoReturn:
         self.end()
-        raise Stopped(reason)
+        raise stop
 
     def _died(self) -> NoReturn:
         # The channel closes a moment before the exit status is set, or the code has closed it.
@@ -206,10 +223,14 @@ class Watched:
             time.sleep(TICK / 5)
         status = self.end()
         if status == KILLED and alive:
-            self.garbled()
+            self._garbled()
+        if status in FROM_OUTSIDE and not self._bench.blames_signals:
+            raise Killed(
+                "Something on this machine killed the process that was running its code, perhaps "
+                "for lack of memory. Grade again, with fewer workers if it recurs."
+            )
         how = signal.strsignal(-status) if -signal.NSIG < status < 0 else f"exit status {status}"
-        fault = Disturbed if status in FROM_OUTSIDE else Stopped
-        raise fault(f"made Python crash or quit ({how})")
+        raise Stopped(f"made Python crash or quit ({how})")
 
 
 def _is_alive(process: psutil.Process | None) -> bool:

@@ -92,6 +92,7 @@ class Confinement:
             raise ProcessLookupError("the server has died")
         syscalls.load(self._filter)
         tempfile.tempdir = str(folder)
+        _require_grants()
         # Landlock cannot keep chmod to one folder, so it is refused. Copying must still work.
         shutil.copymode = shutil.copystat = lambda *_, **__: None
 
@@ -105,6 +106,18 @@ class Confinement:
             resource.RLIMIT_CORE: 0,
         }.items():
             resource.setrlimit(kind, (wanted, wanted))
+
+
+def _require_grants() -> None:
+    """Landlock's grants fail on some file systems. Imports would then fail, and cost marks."""
+    try:
+        for name in "os", "numpy", "scipy", "matplotlib", "IPython", "likeliest":
+            Path(str(sys.modules[name].__file__)).open("rb").close()
+    except PermissionError as error:
+        raise PermissionError(
+            f"it cannot read {error.filename}, which is installed. Keep Python and .venv on "
+            "Linux's own disk (under WSL, outside /mnt), or list it in c.Likeliest.readable"
+        ) from None
 
 
 def _installation() -> Iterator[Path]:

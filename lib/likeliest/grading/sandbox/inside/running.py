@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from likeliest.grading.sandbox.cells import FIGURES, CarryOn
+from likeliest.grading.sandbox.inside import equality
 from likeliest.grading.sandbox.inside.shell import Shell
+from likeliest.grading.sandbox.steps import FIGURES, Step
 
 COMPARISONS = {
     "math": r"isclose",
@@ -32,18 +33,19 @@ HOOKS = operator.attrgetter(
 class Conductor:
     """Chooses the statements of a cell to run, and announces each before it starts."""
 
-    announce: Callable[[int], None]
-    carry_on: CarryOn
-    start: int
+    step: Step
     skip: Sequence[int]
+    announce: Callable[[int], None]
     out_of_memory: bool = False
 
-    def statements(self, count: int) -> Iterator[int]:
-        for index in range(self.start, count):
+    def statements(self, nodes: list[ast.stmt], shell: Shell) -> Iterator[ast.stmt]:
+        if self.step.is_test:
+            equality.guard(nodes, shell.user_ns)
+        for index, node in enumerate(nodes):
             if index not in self.skip:
                 self.announce(index)
-                yield index
-            elif self.carry_on == "never":
+                yield node
+            elif self.step.carry_on == "never":
                 return
 
     def carries_on_after(self, raised: BaseException | None) -> bool:
@@ -51,19 +53,18 @@ class Conductor:
             self.out_of_memory = True
             return False
         unattended = isinstance(raised, SystemExit | EOFError)  # exit() and input()
-        return self.carry_on == "always" or (self.carry_on == "unattended" and unattended)
+        return self.step.carry_on == "always" or (self.step.carry_on == "unattended" and unattended)
 
 
-def run_cell(shell: Shell, source: str, conductor: Conductor, answers: str) -> None:
-    """`answers` names the function that the cell is meant to define, if there is one."""
-    shell.conductor = conductor
-    result = shell.run_cell(source, store_history=True)
+def run_cell(shell: Shell, conductor: Conductor) -> None:
+    step, shell.conductor = conductor.step, conductor
+    result = shell.run_cell(step.source, store_history=True)
     unparsed, shell.conductor = shell.conductor is not None, None
-    if raised := result.error_before_exec or result.error_in_exec:
+    if (raised := result.error_before_exec or result.error_in_exec) and not shell.outputs.error:
         shell.showtraceback((type(raised), raised, None))
-    if unparsed and isinstance(raised, SyntaxError) and conductor.carry_on == "always":
+    if unparsed and isinstance(raised, SyntaxError) and step.carry_on == "always":
         shell.conductor = conductor
-        shell.run_cell(_salvaged(source, {answers, *shell.user_ns}), store_history=True)
+        shell.run_cell(_salvaged(step.source, {step.answers, *shell.user_ns}), store_history=True)
         shell.conductor = None
     if conductor.out_of_memory:
         raise MemoryError

@@ -90,7 +90,7 @@ def _work(shell: Shell, confinement: Confinement, folder: Path, descriptor: int)
             os.environ.update(HOME=str(folder), TMPDIR=str(folder))
             confinement.enter(folder, keep=descriptor)
         except Exception as error:
-            channel.send("failed", repr(error))
+            channel.send("failed", f"{type(error).__name__}: {error}")
         else:
             gc.set_threshold(50_000)  # figures make many objects, and little garbage
             gc.enable()

@@ -16,13 +16,13 @@ import numpy as np
 
 from likeliest.checks.calling import MAX_TEXT, Outcome, Problem, attempt
 from likeliest.checks.values import parts
-from likeliest.grading.sandbox.cells import CarryOn, State
 from likeliest.grading.sandbox.channel import MAX_FRAME, Channel
 from likeliest.grading.sandbox.inside.running import Conductor, Tampering, run_cell
 from likeliest.grading.sandbox.inside.shell import Shell
 from likeliest.grading.sandbox.inside.standins import standing_in
 from likeliest.grading.sandbox.inside.states import States
 from likeliest.grading.sandbox.outputs import Outputs
+from likeliest.grading.sandbox.steps import State, Step
 
 TOO_LARGE = Outcome(problem=Problem("unusable", "returned arrays that are far too large"))
 
@@ -55,34 +55,29 @@ class _Worker:
         self._interrupted_at: str | None = None
 
     def cell(
-        self,
-        source: str,
-        answers: str,
-        provided: bool,
-        locked: bool,
-        carry_on: CarryOn,
-        start: int,
-        skip: list[int],
-        step_by_step: bool,
-        room: tuple[int, int],
-        draws: bool,
+        self, step: Step, skip: list[int], step_by_step: bool, room: tuple[int, int], draws: bool
     ) -> list[Any]:
         shell, announce = self._shell, functools.partial(self._announce, waits=step_by_step)
-        shell.outputs, shell.draws = Outputs(*room), draws
+        shell.outputs, shell.draws, shell.errors = Outputs(*room), draws, {}
         with contextlib.ExitStack() as stack:
-            if provided:
+            if step.provided:
                 stack.enter_context(self._states.providing())
-            if not locked:
+            if not step.trusted:
                 stack.enter_context(self._tampering.undone())
             with self._interruptible():
-                run_cell(shell, source, Conductor(announce, carry_on, start, skip), answers)
-        return [self._interrupted_at, shell.outputs.listed(), shell.outputs.cut]
+                run_cell(shell, Conductor(step, skip, announce))
+        return [
+            self._interrupted_at,
+            shell.outputs.listed(),
+            shell.outputs.cut,
+            [*shell.errors.items()],
+        ]
 
     def reach_tests(self, function: str) -> None:
         self._states.reach_tests(function)
 
-    def reached(self, function: str, state: State) -> list[list[str | int]]:
-        return [[name, value] for name, value in self._states.reached(function, state).items()]
+    def reached(self, function: str, state: State) -> list[tuple[str, int]]:
+        return [*self._states.reached(function, state).items()]
 
     def attempt(
         self,
@@ -112,6 +107,7 @@ class _Worker:
     def _announce(self, statement: int, waits: bool) -> None:
         if self._interrupted_at is not None:
             raise KeyboardInterrupt
+        self._shell.statement = statement
         self._in_student_code = False  # an interrupt must not split a message from its answer
         self._channel.send("statement", statement)
         if waits:

@@ -75,6 +75,8 @@ class Shell(InteractiveShell):
     outputs = Outputs(0, 0)
     draws = True
     conductor: Any = None
+    statement = 0  # the one that is running
+    errors: dict[int, str]  # by statement: `outputs` has only the first
 
     @classmethod
     def start(cls, home: Path) -> "Shell":
@@ -88,6 +90,7 @@ class Shell(InteractiveShell):
             display_pub_class=_Displays,
             display_page=True,
         )
+        shell.errors = {}
         formatter: Any = shell.display_formatter
         formatter.active_types = list(FORMATS)
         formatter.formatters["image/png"].for_type_by_name(
@@ -125,9 +128,9 @@ class Shell(InteractiveShell):
         if conductor is None:
             return await run(nodelist, cell_name, *arguments, **options)
         failed = False
-        for index in conductor.statements(len(nodelist)):
-            quiet = {} if index == len(nodelist) - 1 else {"interactivity": "none"}
-            if await run([nodelist[index]], cell_name, *arguments, **options | quiet):
+        for node in conductor.statements(nodelist, self):
+            quiet = {} if node is nodelist[-1] else {"interactivity": "none"}
+            if await run([node], cell_name, *arguments, **options | quiet):
                 failed = True
                 if not conductor.carries_on_after(options["result"].error_in_exec):
                     break
@@ -136,7 +139,7 @@ class Shell(InteractiveShell):
     def showtraceback(self, exc_tuple: Any = None, *_: object, **__: object) -> None:
         """Only the notebook's own lines. IPython's coloured traceback takes 50 ms."""
         raised = exc_tuple[1] if exc_tuple else sys.exception()
-        if raised is None or isinstance(raised, KeyboardInterrupt) or self.outputs.error:
+        if raised is None or isinstance(raised, KeyboardInterrupt):
             return
         places = [
             (frame.lineno, frame.name.replace("<module>", "the cell"), frame.line)
@@ -150,6 +153,7 @@ class Shell(InteractiveShell):
             summary = "".join(traceback.format_exception_only(raised))  # even if str() raises
             message = summary.partition(": ")[2].rstrip()
         name, message = type(raised).__name__, message[:MAX_ERROR]
+        self.errors[self.statement] = f"{name}: {message}"[:MAX_TEXT]
         lines = [f"Line {n}, in {where}: {text}"[:MAX_TEXT] for n, where, text in places]
         self.outputs.fail(name, message, "\n".join([*lines[-MAX_FRAMES:], f"{name}: {message}"]))
 

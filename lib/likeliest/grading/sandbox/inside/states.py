@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from likeliest.grading.sandbox.cells import State
+from likeliest.grading.sandbox.steps import State
 
 Names = dict[str, Any]
 

@@ -1,20 +1,22 @@
-"""Answer a worker's calls to a wrong function with the rubric's reference.
+"""What a rubric's functions are marked against: published cases, secret ones, and references.
 
-The arguments are the student's, and the reference runs in the grader. So it is given only
-arguments of about the sizes that the rubric itself uses, and only so much time.
+A reference answers a worker's calls to a wrong function. The arguments are the student's, and
+it runs in the grader. So it is given only arguments of about the sizes that the rubric itself
+uses, and only so much time.
 """
 
 import sys
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from likeliest.checks import FunctionKey, Key, Rubric
+from likeliest.checks import FunctionKey, Key, Rubric, evaluate
 from likeliest.checks.values import Value, plain
+from likeliest.errors import CourseError
 from likeliest.grading.sandbox.replies import is_array
 
 SLACK = 2
@@ -71,7 +73,29 @@ class Reference:
         return max(first, default=0) <= self.longest and max(later, default=0) <= self.widest
 
 
-def references(rubric: Rubric, *keys: Key) -> dict[str, Reference]:
+@dataclass(frozen=True)
+class Scheme:
+    """A student has only the published key."""
+
+    key: Key
+    secret: Key | None = None
+    references: Mapping[str, Reference] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rubric: Rubric, key: Key, seed: int) -> "Scheme":
+        # Mistakes are named from the published cases.
+        functions = [replace(function, mistakes=()) for function in rubric.functions]
+        try:
+            secret = evaluate(replace(rubric, functions=functions), seed)
+        except Exception as error:
+            raise CourseError(
+                f"The rubric fails on the cases drawn with this course's secret: {error!r}. Its "
+                "references must accept everything that its criteria can draw."
+            ) from error
+        return cls(key, secret, _references(rubric, key, secret))
+
+
+def _references(rubric: Rubric, *keys: Key) -> dict[str, Reference]:
     """The references that a later function may build on."""
     found = {}
     for function in rubric.functions:

@@ -1,0 +1,73 @@
+"""What the marker's work rests on: which answers are blank, and what each manual mark is about."""
+
+from collections.abc import Mapping
+
+from likeliest.files import fingerprint
+from likeliest.grading.assignment import Assignment, Cell, Place
+from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
+from likeliest.grading.marking.run import Run
+
+
+def blank(assignment: Assignment, run: Run) -> frozenset[Place]:
+    """Intake adds a line to a stub whose answer may be elsewhere, so that is not blank."""
+    found = _by_place(run)
+    return frozenset(
+        place
+        for place, cell in assignment.cells.items()
+        if cell.is_answer
+        and text_of(found[place]["source"]).strip() in ("", cell.released.strip())
+        and not found[place].get("attachments")
+    )
+
+
+def bases(assignment: Assignment, run: Run, files: Mapping[str, bytes]) -> dict[Place, str]:
+    """For each cell, a digest of the work that a manual mark or a comment there is about."""
+    functions = {verdict.grade_id: verdict.function for verdict in run.verdicts}
+    cells, handed_in, workings = assignment.cells, _by_place(run), _workings(assignment)
+    answers = {place for place, cell in cells.items() if cell.is_answer}
+
+    def is_own(found: Json) -> bool:
+        """Whether the student added this cell, or edited one that nbgrader does not track."""
+        source = text_of(found["source"])
+        return not grade_id(found) and bool(source.strip()) and source not in assignment.texts
+
+    def concerns(cell: Cell, found: Json) -> bool:
+        place = cell.notebook, grade_id(found)
+        if cell.is_answer:
+            is_elsewhere = cell.released in text_of(handed_in[cell.place]["source"])
+            is_part = place == cell.place or place in workings.get(cell.place, ())
+            return is_part or (is_elsewhere and is_own(found))
+        if cell.is_test and found["cell_type"] != "code":
+            return False
+        return is_own(found) or (place in answers and functions.get(cell.name) in (None, place[1]))
+
+    def basis(cell: Cell) -> str:
+        notebook = run.notebooks[cell.notebook]["cells"]
+        work = [_content(found, files) for found in notebook if concerns(cell, found)]
+        others = [] if cell.is_answer else [files[name] for name in sorted(files)]
+        return fingerprint([*work, *others])[:16]
+
+    return {p: basis(cell) for p, cell in cells.items() if p in answers or cell.points is not None}
+
+
+def _by_place(run: Run) -> dict[tuple[str, str | None], Json]:
+    return {(name, grade_id(c)): c for name, each in run.notebooks.items() for c in each["cells"]}
+
+
+def _workings(assignment: Assignment) -> dict[Place, list[Place]]:
+    """Answer cells with no marks of their own, such as a figure, count with the next part."""
+    found: dict[Place, list[Place]] = {}
+    unmarked: list[Place] = []
+    for place, cell in assignment.cells.items():
+        if cell.points is not None:
+            found[place], unmarked = unmarked, []
+        elif cell.is_answer:
+            unmarked.append(place)
+    return found
+
+
+def _content(cell: Json, files: Mapping[str, bytes]) -> str:
+    source = text_of(cell["source"]).strip()
+    mentioned = [files[name] for name in sorted(files) if name in source]
+    attached = repr(cell.get("attachments") or None)
+    return fingerprint([source.encode("utf-8", "replace"), attached, *mentioned])
