@@ -20,7 +20,7 @@ from likeliest.grading.sandbox.watched import Stopped
 SIGNS = {
     "package": r"(?:ModuleNotFound|Import)Error(?:[^']*'([\w.]{1,60})')?",
     "file": r"FileNotFoundError(?:.*?([\w.-]{1,60})(?:'| not found\.)$)?|File `.*` not found",
-    "file_mb": r"\[Errno 27\]",
+    "file_mb": r"\[Errno 27\]|OSError: \d+ requested and|Not enough free space",  # as NumPy has it
     "refused": r"\[Errno (?:1|13|18|24)\]|URLError|gaierror|Max retries|can't start new thread",
 }
 WORDS = {  # what the code did, and the step that settles it

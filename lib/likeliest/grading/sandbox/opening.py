@@ -57,8 +57,10 @@ def obstacle_to_confinement() -> str | None:
     except RuntimeError:
         return "the system library libseccomp is missing (Debian and Ubuntu call it libseccomp2)"
     try:
-        landlockpy.abi_version()
+        version = landlockpy.abi_version()
     except OSError:
+        version = 0
+    if not version:
         return (
             "this kernel offers no Landlock (it needs Linux 5.13 or later with Landlock switched "
             "on, and a container must not block it)"
