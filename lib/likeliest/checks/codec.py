@@ -1,6 +1,6 @@
 """Records, tuples and arrays as JSON, for data files and for the pipe from a worker.
 
-Decoding builds only the record types that it is given, and arrays of three plain types. It never
+Decoding builds only the record types that it is given, and values of a few plain types. It never
 unpickles, so it is safe on what students' code sends.
 """
 
@@ -12,7 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from likeliest.checks.sameness import Sameness
+from likeliest.checks.values import Named
+
 _DTYPES = {"b": "|b1", "i": "<i8", "f": "<f8"}
+_PARTS_OF_A_CASE = (Named, Sameness)
 
 
 def dumps(value: object, indent: int | None = None) -> str:
@@ -21,12 +25,14 @@ def dumps(value: object, indent: int | None = None) -> str:
 
 def loads(text: str | bytes, records: Iterable[type] = ()) -> Any:
     """The inverse of `dumps`. Anything that `dumps` could not have written raises ValueError."""
-    types = {record.__name__: record for record in records}
+    types = {record.__name__: record for record in (*records, *_PARTS_OF_A_CASE)}
 
     def decoded(fields: dict[str, Any]) -> object:
         match fields:
             case {"array": kind, "shape": shape, "data": data}:
                 return np.frombuffer(b64decode(data), _DTYPES[kind]).reshape(shape)
+            case {"texts": int(width), "shape": shape, "data": data}:
+                return np.frombuffer(b64decode(data), f"<U{width}").reshape(shape)
             case {"tuple": items}:
                 return tuple(items)
             case {"record": name, **rest}:
@@ -45,6 +51,10 @@ def _encoded(value: object) -> object:
             data = value.astype(_DTYPES[value.dtype.kind], copy=False).tobytes()
             shape = list(value.shape)
             return {"array": value.dtype.kind, "shape": shape, "data": b64encode(data).decode()}
+        case np.ndarray() if value.dtype.kind == "U":
+            width = max(value.itemsize // 4, 1)
+            data, shape = value.astype(f"<U{width}").tobytes(), list(value.shape)
+            return {"texts": width, "shape": shape, "data": b64encode(data).decode()}
         case np.generic():
             return value.item()
         case None | bool() | int() | float() | str():

@@ -10,7 +10,15 @@ import numpy as np
 
 from likeliest.checks.calling import Outcome
 from likeliest.checks.key import Case, FunctionKey
-from likeliest.checks.values import Array, agree, arranged_like, parts, same_shape, wrong_entries
+from likeliest.checks.sameness import (
+    agree,
+    arranged_like,
+    mismatch,
+    repacked,
+    same_shape,
+    wrong_entries,
+)
+from likeliest.checks.values import Array, Value, is_text, part_names, parts
 from likeliest.checks.verdict import Example
 
 # NumPy's words for these slips say little to a beginner.
@@ -31,26 +39,29 @@ def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, 
         sentences = [problem.text, *(hint for cue, hint in HINTS.items() if cue in problem.text)]
         return problem.kind, f"{name} {' '.join(map(_stopped, sentences))}", problem.line
     assert outcome.value is not None
-    actual, expected = arranged_like(outcome.value, case.expected), parts(case.expected)
+    if other_kind := mismatch(outcome.value, case.expected):
+        return "shape", f"{name} returned {other_kind}.", outcome.return_line
+    actual, expected = arranged_like(outcome.value, case.expected, case.same), parts(case.expected)
     order = ", ".join(function.returns)
     if len(actual) != len(expected):
         wanted = f"{len(expected)}: {order}" if function.returns else "one"
         got = "one value" if len(actual) == 1 else f"{len(actual)} separate values"
         return "shape", f"{name} returned {got}, but should return {wanted}.", outcome.return_line
-    if function.returns and any(agree(other, expected) for other in permutations(actual)):
+    others = permutations(actual) if len(actual) == len(function.returns) else ()
+    if any(agree(other, expected, case.same) for other in others):
         message = f"{name} returned the right values in the wrong order. The order is: {order}."
         return "shape", message, outcome.return_line
-    named = list(zip(_labels(function, len(expected)), actual, expected, strict=True))
+    named = list(zip(part_names(case.expected, function.returns), actual, expected, strict=True))
     for label, got_part, want in named:
-        if not same_shape(got_part, want):
+        if not same_shape(got_part, want) or (want.size and is_text(got_part) != is_text(want)):
             message = f"For the {label}, {name} returned {_shape(got_part)}, not {_shape(want)}."
             return "shape", message, outcome.return_line
-    label, got_part, want = next(row for row in named if wrong_entries(row[1], row[2]).any())
-    index = tuple(int(i) for i in np.argwhere(wrong_entries(got_part, want))[0])
+    label, got_part, want = next(row for row in named if wrong_entries(*row[1:], case.same).any())
+    index = tuple(int(i) for i in np.argwhere(wrong_entries(got_part, want, case.same))[0])
     found, right = got_part.reshape(want.shape)[index].item(), want[index].item()
     entry = f"entry {list(index)} of the" if index else "the"
     message = f"For {entry} {label}, {name} returned {_shown(found)}, not {_shown(right)}."
-    if np.isfinite(found):
+    if is_text(got_part) or np.isfinite(found):
         return "wrong", message, ""
     # With no warning, the value was more likely written on purpose, or copied from an input.
     if outcome.warning_line:
@@ -63,14 +74,14 @@ def _stopped(sentence: str) -> str:
 
 
 def example(function: FunctionKey, case: Case, outcome: Outcome) -> Example:
-    def listed(values: Sequence[Array]) -> tuple[tuple[str, str], ...]:
-        return tuple(zip(_labels(function, len(values)), map(_shown, values), strict=True))
+    def listed(value: Value) -> tuple[tuple[str, str], ...]:
+        names = part_names(value, function.returns)
+        return tuple(zip(names, map(_shown, parts(value)), strict=True))
 
-    actual = () if outcome.value is None else arranged_like(outcome.value, case.expected)
     return Example(
         inputs=tuple(zip(function.parameters, map(_shown, case.arguments), strict=True)),
-        expected=listed(parts(case.expected)),
-        actual=listed(actual),
+        expected=listed(case.expected),
+        actual=() if outcome.value is None else listed(repacked(outcome.value, case.expected)),
     )
 
 
@@ -87,7 +98,10 @@ def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:
     for case, outcome in zip(cases, outcomes, strict=True):
         if outcome.value is None:
             return ""
-        for part in arranged_like(outcome.value, case.expected):
+        for part in arranged_like(outcome.value, case.expected, case.same):
+            if is_text(part):
+                digest.update(repr(part.tolist()).encode())
+                continue
             numbers = part.astype(float)
             scale = np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1.0
             rounded = np.nan_to_num(np.round(numbers / scale, 9), nan=2) + 0.0  # no -0.0
@@ -95,13 +109,9 @@ def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:
     return digest.hexdigest()[:12]
 
 
-def _labels(function: FunctionKey, count: int) -> Sequence[str]:
-    if count == len(function.returns):
-        return function.returns
-    return ["result"] if count == 1 else [f"value {i + 1}" for i in range(count)]
-
-
 def _shape(array: Array) -> str:
+    if is_text(array):
+        return f"an array of texts of shape {array.shape}" if array.ndim else "a text"
     return f"an array of shape {array.shape}" if array.ndim else "a single number"
 
 

@@ -17,11 +17,9 @@ from likeliest.checks.key import (
 )
 from likeliest.checks.mistake import Reading
 from likeliest.checks.rubric import INPUT_CHANGED, INPUTS_KEPT
-from likeliest.checks.values import TOLERANCE, agree
+from likeliest.checks.sameness import agree
 from likeliest.checks.verdict import Verdict
 
-# Code that only just passed on the public draws must not fail on the luck of the secret ones.
-LENIENT_TOLERANCE = 100 * TOLERANCE
 ON_CHANGING_INPUTS = Reading("Leave the inputs alone", "book/guide/student.html#inputs-kept")
 
 Failures = list[tuple[Case, Outcome]]
@@ -86,11 +84,10 @@ def _deferred(verdict: Verdict, earlier_typical: Verdict) -> Verdict:
 
 def failing_cases(criterion: CriterionKey, attempts: Attempts, lenient: bool = False) -> Failures:
     """The cases with a wrong value or none, smallest first."""
-    tolerance = LENIENT_TOLERANCE if lenient else TOLERANCE
     failed = [
         (case, outcome)
         for case, outcome in zip(criterion.cases, attempts[criterion.name], strict=True)
-        if not agree(outcome.value, case.expected, tolerance)
+        if not case.accepts(outcome.value, lenient)
     ]
     return sorted(failed, key=lambda pair: size(pair[0]))
 
@@ -105,7 +102,7 @@ def _named_mistakes(
         exposed_by = [fingerprint.criterion for fingerprint in mistake.fingerprints]
         if not exposed_by or bool(failures[typical]) != (typical in exposed_by):
             continue
-        if all(_matches(fingerprint, attempts) for fingerprint in mistake.fingerprints):
+        if all(_matches(function, fingerprint, attempts) for fingerprint in mistake.fingerprints):
             named = (
                 dict.fromkeys(failures if typical in exposed_by else exposed_by, mistake) | named
             )
@@ -123,11 +120,12 @@ def _named_mistakes(
     return named
 
 
-def _matches(fingerprint: Fingerprint, attempts: Attempts) -> bool:
+def _matches(function: FunctionKey, fingerprint: Fingerprint, attempts: Attempts) -> bool:
     """An exception is too common a symptom to name a mistake by, so some value must match."""
     outcomes = attempts[fingerprint.criterion]
+    same = function.criteria[0].cases[0].same
     return any(output is not None for output in fingerprint.outputs) and all(
-        outcome.value is None if output is None else agree(outcome.value, output)
+        outcome.value is None if output is None else agree(outcome.value, output, same)
         for outcome, output in zip(outcomes, fingerprint.outputs, strict=True)
     )
 

@@ -13,7 +13,8 @@ from likeliest.checks.calling import Attempts, Namespace, attempt
 from likeliest.checks.mistake import Answer, Mistake, Reading
 from likeliest.checks.questions.stored import QuestionKey
 from likeliest.checks.rubric import Criterion, Function, Rubric
-from likeliest.checks.values import Value, agree, parts, plain
+from likeliest.checks.sameness import EXACT, Sameness, agree
+from likeliest.checks.values import Value, is_text, parts, plain, whole
 
 PUBLIC_SEED = 0
 
@@ -22,6 +23,10 @@ PUBLIC_SEED = 0
 class Case:
     arguments: tuple[Any, ...]
     expected: Value
+    same: Sameness = EXACT
+
+    def accepts(self, value: Value | None, lenient: bool = False) -> bool:
+        return agree(value, self.expected, self.same.lenient() if lenient else self.same)
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ def _drawn(function: Function, criterion: Criterion, seed: int) -> CriterionKey:
                 f"{where}: `returns` must name each part of a result that is a tuple, and be "
                 f"left out otherwise. It has {len(function.returns)} names for {count} parts."
             )
-        cases.append(Case(arguments, plain(result if count else np.asanyarray(result))))
+        cases.append(Case(arguments, plain(result) if count else whole(result)))
     if not cases:
         raise ValueError(f"{where}: `draw` yields no case.")
     return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases))
@@ -158,7 +163,7 @@ def _recorded(
         )
         if criterion.name == mistake.only_fails:
             blows_up = has_blown_up(outputs, criterion)
-        elif not all(map(agree, outputs, (case.expected for case in criterion.cases))):
+        elif not all(map(Case.accepts, criterion.cases, outputs)):
             exposed.append(Fingerprint(criterion.name, outputs))
             if criterion is criteria[0]:
                 break  # the typical cases are enough to know it by
@@ -172,7 +177,7 @@ def has_blown_up(outputs: Sequence[Value | None], criterion: CriterionKey) -> bo
     """Whether some output has more NaNs and infinities than the right answer has."""
 
     def count(value: Value) -> int:
-        return sum(int(np.sum(~np.isfinite(part))) for part in parts(value))
+        return sum(int(np.sum(~np.isfinite(part))) for part in parts(value) if not is_text(part))
 
     return any(
         output is not None and count(output) > count(case.expected)

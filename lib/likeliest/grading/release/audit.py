@@ -17,7 +17,7 @@ from likeliest.checks import (
     judge,
 )
 from likeliest.checks.mistake import Answer
-from likeliest.checks.values import agree
+from likeliest.checks.sameness import agree
 
 TRIAL_SEEDS = (1, 2, 3)
 

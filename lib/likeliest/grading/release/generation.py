@@ -15,7 +15,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import PyFileConfigLoader
 
 from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, write_key
-from likeliest.checks.values import agree
+from likeliest.checks.sameness import agree
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files

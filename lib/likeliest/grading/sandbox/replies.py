@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from likeliest.checks import Outcome, Problem
-from likeliest.checks.values import MAX_ENTRIES
+from likeliest.checks.values import MAX_DIMENSIONS, MAX_ENTRIES, is_value
 from likeliest.grading.sandbox.outputs import Outputs, clean
 
 MAX_TEXT = 600
 MAX_NAMES = 2000
-MAX_PARTS = 8
-MAX_DIMENSIONS = 32
 PROBLEMS = ("missing", "unwritten", "raised", "unusable", "off-limits")
 BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
 
@@ -88,10 +86,8 @@ def _outcome(outcome: object) -> Outcome:
             kind in PROBLEMS
         ):
             value, problem = None, replace(given, text=_text(text), line=_text(line))
-        case Outcome(value=tuple(parts), problem=None) if 0 < len(parts) <= MAX_PARTS:
-            value, problem = tuple(map(_array, parts)), None
-        case Outcome(problem=None):
-            value, problem = _array(outcome.value), None
+        case Outcome(problem=None) if is_value(outcome.value):
+            value, problem = outcome.value, None
         case _:
             raise ValueError("not an outcome")
     return Outcome(
@@ -103,12 +99,6 @@ def _outcome(outcome: object) -> Outcome:
         warning_line=_text(outcome.warning_line),
         change_line=_text(outcome.change_line),
     )
-
-
-def _array(value: object) -> Any:
-    if not is_array(value):
-        raise ValueError("not an array of a usable size")
-    return value
 
 
 def _several(kind: type, items: object) -> tuple[Any, ...]:

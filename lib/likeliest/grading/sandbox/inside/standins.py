@@ -126,7 +126,7 @@ class StandIn:
         if self._own is None or isinstance(answer, tuple):
             return answer
         with contextlib.suppress(Exception):
-            own = plain(self._own(*copy.deepcopy(arguments), **copy.deepcopy(keywords)))
+            own: Any = plain(self._own(*copy.deepcopy(arguments), **copy.deepcopy(keywords)))
             return answer.reshape(np.shape(own))
         return answer
 
