@@ -25,8 +25,8 @@ from likeliest.course import Course
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
+from likeliest.grading.demo.samples import Upload, write_download, write_sheet
 from likeliest.grading.intake import read_submission
-from likeliest.grading.lms.samples import Upload, write_download, write_sheet
 from likeliest.grading.release.scaffold import write_course
 
 SYSTEMS = ("canvas", "blackboard", "brightspace", "moodle")

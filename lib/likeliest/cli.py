@@ -58,7 +58,7 @@ def parser() -> argparse.ArgumentParser:
     collect.add_argument("name", metavar="NAME")
     collect.add_argument("download", metavar="ZIP_OR_FOLDER", type=Path)
     collect.add_argument(
-        "--roster", metavar="LMS.csv", type=Path, help="the marks sheet, to tell namesakes apart"
+        "--roster", metavar="LMS.csv", type=Path, help="the marks sheet, for namesakes and times"
     )
     collect.add_argument(
         "--replace", action="store_true", help="use this download even where it seems older"
@@ -89,6 +89,7 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--points", choices=["scale", "keep"], help="what to do if the sheet's total differs"
     )
+    export.add_argument("--cap", action="store_true", help="lower marks above the sheet's total")
     export.add_argument(
         "--match", metavar="STUDENT=ID", action="append", default=[], help="name a student's row"
     )

@@ -10,9 +10,9 @@ import nbformat
 
 from likeliest.cli import main
 from likeliest.course import Course
+from likeliest.grading.demo import samples
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
 from likeliest.grading.intake import read_notebook
-from likeliest.grading.lms import samples
 
 GUIDE = Course.shipped().root / "book/guide"
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from likeliest.grading.lms import samples
+from likeliest.grading.demo import samples
 from tests.grading.helpers import (
     ESSAY,
     NAME,

@@ -49,12 +49,14 @@ def mark_essays(root):
                 db.execute(update, (float(worth[1]), path.parts[-3]))
 
 
-def download(course, files, form="zip"):
+def download(course, files, form="zip", day=None):
+    """A zip's members have no time, unless `day` gives one in January 2026."""
     path = course.root.parent / f"download-{len(list(course.root.parent.iterdir()))}"
     if form == "zip":
-        with zipfile.ZipFile(path.with_suffix(".zip"), "w", zipfile.ZIP_DEFLATED) as archive:
+        time = (2026, 1, day, 18, 0, 0) if day else (1980, 1, 1, 0, 0, 0)
+        with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
             for name, text in files.items():
-                archive.writestr(name, text)
+                archive.writestr(zipfile.ZipInfo(name, time), text)
         return path.with_suffix(".zip")
     for name, text in files.items():
         (path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -62,14 +64,16 @@ def download(course, files, form="zip"):
     return path
 
 
-def take(course, files, name=NAME, form="zip", **options):
-    collect(course, name, download(course, files, form), **options)
+def take(course, files, name=NAME, form="zip", day=None, **options):
+    collect(course, name, download(course, files, form, day), **options)
     return submitted(course, name)
 
 
 def texts(folder):
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
+    return {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8", "replace") for path in files
+    }
 
 
 def submitted(course, name=NAME):

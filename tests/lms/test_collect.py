@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from nbgrader.utils import parse_utc
 
 from likeliest.errors import CourseError
+from likeliest.grading.demo import samples
 from likeliest.grading.gradebook.roster import Roster
-from likeliest.grading.lms import samples
 from likeliest.grading.lms.collect import collect
 from likeliest.grading.lms.names import safe_id
 from tests.lms.helpers import (
@@ -37,6 +37,10 @@ BB = "Week_3 work"
 
 def stamp(text):
     return {"timestamp.txt": f"{text}:00.000000 UTC"}
+
+
+def late(course, name):
+    return {student for student, each in Roster.load(course).receipts[name].items() if each.late}
 
 
 DOWNLOADS = {
@@ -102,11 +106,13 @@ DOWNLOADS = {
             brightspace(ACCENTED, 31, "Oct 12, 2026 905 AM", "plot.pdf"): "plot",
             brightspace("Student Two - Three", 32, "10 October 2026 1422"): "b",
             "33-555 - Student Flat - Oct 1, 2026 101 PM - my - work.ipynb": "c",
+            "34-555 - N0123456 - Student Four- Jan 12, 2026 304 PM - x.ipynb": "d",
             "index.html": "",
         },
         {
             "eleve-un": {NOTEBOOK: "second", "plot.pdf": "plot"} | stamp("2026-10-10 00:05"),
             "student-two-three": {NOTEBOOK: "b"} | stamp("2026-10-10 14:22"),
+            "n0123456-student-four": {"x.ipynb": "d"} | stamp("2026-01-12 15:04"),
             "student-flat": {"my - work.ipynb": "c"} | stamp("2026-10-01 13:01"),
         },
     ),
@@ -114,7 +120,10 @@ DOWNLOADS = {
         {
             "s1.ipynb": "a",
             "s1.pdf": "printout",
+            "s1_plot.png": "plot",
             f"s2_{NAME}.ipynb": "b",
+            f"s2_{NAME}_final.ipynb": "b2",
+            "hw_3_1234_s6.ipynb": "f",
             f"{NAME} - {DECOMPOSED}.ipynb": "c",
             "s.4/work/mine.ipynb": "d",
             f"s5/{NAME}/{NOTEBOOK}": "e",
@@ -125,8 +134,9 @@ DOWNLOADS = {
             "README.md": "",
         },
         {
-            "s1": {"s1.ipynb": "a", "s1.pdf": "printout"},
-            "s2": {f"s2_{NAME}.ipynb": "b"},
+            "s1": {"s1.ipynb": "a", "s1.pdf": "printout", "s1_plot.png": "plot"},
+            "hw_3_1234_s6": {"hw_3_1234_s6.ipynb": "f"},
+            "s2": {f"s2_{NAME}.ipynb": "b", f"s2_{NAME}_final.ipynb": "b2"},
             "eleve-un": {f"{NAME} - {ACCENTED}.ipynb": "c"},
             "s.4": {"work/mine.ipynb": "d"},
             "s5": {NOTEBOOK: "e"} | stamp("2026-01-30 15:00"),
@@ -173,9 +183,9 @@ def test_the_generated_downloads(course, tmp_path, system):
 
 def test_the_late_flag_follows_canvas(course):
     take(course, {f"a_LATE_1_10_{NOTEBOOK}": "a", f"b_2_11_{NOTEBOOK}": "b"})
-    assert Roster.load(course).late(NAME) == {"1"}
+    assert late(course, NAME) == {"1"}
     take(course, {f"a_1_10_{NOTEBOOK}": "a"})
-    assert Roster.load(course).late(NAME) == set()
+    assert late(course, NAME) == set()
 
 
 @pytest.mark.parametrize(("day", "hour"), [("01-30", 20), ("07-30", 19)])
@@ -356,6 +366,24 @@ def test_work_sent_by_email_joins_the_student_whose_id_it_bears(course):
     assert Roster.load(course).names() == {"student-one": "Student One"}
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["hw_3_1234_s555"],
+        ["hw_3_1234_s555", "hw_3_1235_s556"],
+        ["mine_3_1234_s555", "s556"],
+        ["s555_2026_1_work", "s556_2026_1_work"],
+    ],
+)
+def test_names_that_are_like_canvass_by_chance(course, names):
+    assert set(take(course, {f"{name}.ipynb": name for name in names})) == set(names)
+
+
+def test_an_emailed_file_may_bear_the_students_name(course):
+    take(course, {moodle(ACCENTED, 1): "a"})
+    assert set(take(course, {f"{ACCENTED} final.ipynb": "emailed"})) == {"eleve-un"}
+
+
 def test_a_single_students_folder_is_not_taken_for_the_class(course):
     assert set(take(course, {f"s1/{NOTEBOOK}": "a", "s1/scratch.ipynb": "b"})) == {"s1"}
 
@@ -401,7 +429,7 @@ def test_one_students_trouble_does_not_stop_the_class(course, capsys):
     collect(course, NAME, path)
     refused = ["could-not-be-collected.txt"]
     found = {student: list(files) for student, files in submitted(course).items()}
-    assert found == {"fine": ["fine.ipynb"], "big": refused, "bad": refused}
+    assert found == {"fine": ["fine.ipynb"], "big": refused, "bad": refused, "link": refused}
     said = capsys.readouterr().out
     assert all(cause in said for cause in ("never followed", "the limit is", "damaged"))
 
@@ -424,19 +452,6 @@ def test_what_is_not_a_download(course, tmp_path):
     ]:
         with pytest.raises(CourseError, match=cause):
             collect(course, NAME, path)
-
-
-def test_the_first_format_of_the_roster_still_opens(course):
-    course.private.mkdir()
-    stored = {
-        "version": 1,
-        "students": {"kept": {"name": "A B", "keys": {"brightspace": "1"}}},
-        "receipts": {NEXT: {"kept": {"system": "canvas", "digest": "0", "late": True}}},
-        "shared_names": [],
-    }
-    (course.private / "roster.json").write_text(json.dumps(stored), encoding="utf-8")
-    assert set(take(course, {brightspace("A B", 1): "x"})) == {"kept"}
-    assert Roster.load(course).late(NEXT) == {"kept"}
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

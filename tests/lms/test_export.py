@@ -1,12 +1,25 @@
 import codecs
+import io
 import re
 import zipfile
 
+import nbformat
 import pytest
 
 from likeliest.errors import CourseError
 from likeliest.grading.lms.export import export
-from tests.lms.helpers import NAME, NEXT, NOTEBOOK, WORK, brightspace, moodle, rows_of, take
+from tests.grading.helpers import gradebook
+from tests.lms.helpers import (
+    NAME,
+    NEXT,
+    NOTEBOOK,
+    WORK,
+    brightspace,
+    configure,
+    moodle,
+    rows_of,
+    take,
+)
 
 NAMES = ["Élève Un", "King, Jr.", "Student Held", "Student Waiting", "Student Zero"]
 PATHS = {
@@ -17,18 +30,19 @@ PATHS = {
     "brightspace": lambda n, name: brightspace(name, 504 - n),
 }
 # A cell in <> is empty in the LMS's sheet, and holds that text after the export.
+# What is in «» is left out of the export.
 SHEETS = {
     "canvas": """\
-Student,ID,SIS User ID,SIS Login ID,Section,Quiz 3 (7),Assignment 3: Gaussians (8),Current Score
-,,,,,Manual Posting,,
-    Points Possible,,,,,5.00,10.00,(read only)
-"Un, Élève",100,007,u0,A,4.50,<7.5>,90.00
-"King, Jr.",101,008,u1,A,EX,<10>,
-"Held, Student",102,,u2,A,,,
-"Waiting, Student",103,,u3,A,,,
-"Zero, Student",104,,u4,A,,<0>,
-"Absent, Student",105,,u5,A,1.00,,
-""",
+Student,ID,SIS User ID,SIS Login ID,Section«,Notes,Quiz 3 (7)»,Assignment 3: Gaussians (8)«,Current Score»
+,,,,«,,Manual Posting»,«,»
+    Points Possible,,,,«,,5.00»,10.00«,(read only)»
+"Un, Élève",100,007,u0,A«,ill,4.50»,<7.5>«,90.00»
+"King, Jr.",101,008,u1,A«,,EX»,<10>«,»
+"Held, Student",102,,u2,A«,,»,«,»
+"Waiting, Student",103,,u3,A«,,»,«,»
+"Zero, Student",104,,u4,A«,,»,<0>«,»
+"Absent, Student",105,,u5,A«,,1.00»,«,»
+""",  # noqa: E501
     "moodle": """\
 Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Last modified (grade)",Text
 Participant 70,Élève Un,u0@example.org,Submitted,<7.5>,10.00,-,"two
@@ -49,22 +63,22 @@ Teilnehmer/in74;Student Zero;14;Abgegeben;<0>;10,00;Ja;-
 Teilnehmer/in75;Student Absent;15;Keine Abgabe;;10,00;Ja;-
 """,
     "blackboard": """\
-"Last Name","First Name","Username","Total [Total Pts: up to 10 Score] |1","03-gaussian [Total Pts: 10 Score] |2"
-"Un","Élève","U0","","<7.5>"
-"King, Jr.","","u1","","<10>"
-"Held","Student","u2","",""
-"Waiting","Student","u3","",""
-"Zero","Student","u4","","<0>"
-"Absent","Student","u5","",""
+"Last Name","First Name","Username",«"Total [Total Pts: up to 10 Score] |1",»"03-gaussian [Total Pts: 10 Score] |2"
+"Un","Élève","U0",«"",»"<7.5>"
+"King, Jr.","","u1",«"",»"<10>"
+"Held","Student","u2",«"",»""
+"Waiting","Student","u3",«"",»""
+"Zero","Student","u4",«"",»"<0>"
+"Absent","Student","u5",«"",»""
 """,  # noqa: E501
     "brightspace": """\
-OrgDefinedId,Last Name,First Name,Gaussian Points Grade {Numeric MaxPoints:10 Weight:5},End-of-Line Indicator
-#500,Un,Élève,<7.5>,#
-#501,"King, Jr.",,<10>,#
-#502,Held,Student,,#
-#503,Waiting,Student,,#
-#504,Zero,Student,<0>,#
-#505,Absent,Student,,#
+OrgDefinedId,Last Name,First Name,«Quiz Points Grade,»Gaussian Points Grade {Numeric MaxPoints:10 Weight:5},End-of-Line Indicator
+#500,Un,Élève,«4,»<7.5>,#
+#501,"King, Jr.",,«4,»<10>,#
+#502,Held,Student,«4,»,#
+#503,Waiting,Student,«4,»,#
+#504,Zero,Student,«4,»<0>,#
+#505,Absent,Student,«4,»,#
 """,  # noqa: E501
 }
 SAVES = {
@@ -80,8 +94,8 @@ SAVES = {
 
 
 def before_and_after(sheet):
-    brackets = str.maketrans({"<": "", ">": "", "{": "<", "}": ">"})
-    return re.sub("<.*?>", "", sheet).translate(brackets), sheet.translate(brackets)
+    brackets = str.maketrans({"<": "", ">": "", "{": "<", "}": ">", "«": "", "»": ""})
+    return [re.sub(gone, "", sheet).translate(brackets) for gone in ("<.*?>", "«.*?»")]
 
 
 def class_of(system):
@@ -126,7 +140,7 @@ def test_a_canvas_sheet_with_semicolons_and_decimal_commas(graded):
 
 def test_blackboards_own_tab_separated_download(graded):
     course = graded(class_of("blackboard"))
-    before, after = before_and_after(SHEETS["blackboard"].replace('","', '"\t"'))
+    before, after = before_and_after(SHEETS["blackboard"].replace('",', '"\t'))
     assert fill(course, before.encode("utf-16")) == after.encode("utf-16")
 
 
@@ -171,17 +185,81 @@ def test_a_differing_total_stops_the_export_until_told_what_to_do(graded, capsys
 
 
 @pytest.mark.parametrize(
-    ("titles", "asked", "cells"),
+    ("titles", "asked", "header"),
     [
-        (["03-gaussian resit", "03 Gaussian"], None, ",<7.5>"),
-        (["Homework"], "Homework", "<7.5>"),
-        (["Homework 30", "Homework 3"], "Homework 3", ",<7.5>"),
-        (["Gaussian", "Gaussian"], "(2)", ",<7.5>"),
+        (["03-gaussian resit", "03 Gaussian"], None, "03 Gaussian (2)"),
+        (["Homework"], "Homework", "Homework (1)"),
+        (["Homework 30", "Homework 3"], "Homework 3", "Homework 3 (2)"),
+        (["Gaussian", "Gaussian"], "(2)", "Gaussian (2)"),
     ],
 )
-def test_the_column_is_found(graded, titles, asked, cells):
-    course = graded(class_of("canvas"))
-    assert_filled(course, canvas(*titles, cells=cells), column=asked)
+def test_the_column_is_found(graded, titles, asked, header):
+    filled = fill(graded(class_of("canvas")), canvas(*titles), column=asked).decode()
+    assert filled == f"Student,ID,Section,{header}\nPoints Possible,,,10\nA,100,S,7.5\n"
+
+
+def test_marks_in_a_column_of_a_like_name_are_overwritten_only_when_asked(graded):
+    course, sheet = graded(class_of("canvas")), canvas("Gaussian quiz", cells="3")
+    with pytest.raises(CourseError, match='--column "Gaussian quiz"'):
+        fill(course, sheet)
+    assert not (course.root / "out.csv").exists()
+    assert fill(course, sheet, column="Gaussian quiz").endswith(b"S,7.5\n")
+    assert fill(course, sheet).endswith(b"S,7.5\n")
+
+
+def blackboard(total):
+    return f'Last Name,First Name,Username,"{NAME} [Total Pts: {total}] |2"\nA,B,u0,\n'
+
+
+@pytest.mark.parametrize(
+    ("total", "written"),
+    [("1000", "750"), ("1,000.00", "750"), ("1 000", "750"), ("10.000", "7.5")],
+)
+def test_a_total_with_a_separator(graded, total, written):
+    filled = fill(graded(class_of("blackboard")), blackboard(f"{total} Score"), points="scale")
+    assert filled.decode().endswith(f"u0,{written}\n")
+
+
+@pytest.mark.parametrize(
+    ("total", "cause"),
+    [
+        ("10 Percentage", "as Percentage"),
+        ("10 Letter", "as Letter"),
+        ("10 Complete/Incomplete", "as Complete"),
+        ("1,000 Score", "could be 1 or 1000"),
+    ],
+)
+def test_a_total_that_marks_cannot_be_written_against(graded, total, cause):
+    with pytest.raises(CourseError, match=cause):
+        fill(graded(class_of("blackboard")), blackboard(total), points="scale")
+
+
+def test_a_mark_that_moodle_would_drop_stops_the_export(graded):
+    course = graded(class_of("moodle"))
+    with gradebook(course.root) as book:
+        book.find_grade("why", NAME, NAME, "king-jr").extra_credit = 2
+        book.db.commit()
+    with pytest.raises(CourseError, match=r"(?s)Moodle drops.*--cap.*king-jr: 12"):
+        assert_filled(course, SHEETS["moodle"])
+    assert not (course.root / "out.csv").exists()
+    assert_filled(course, SHEETS["moodle"], cap=True)
+
+
+@pytest.mark.parametrize(
+    ("system", "excluded"),
+    [
+        ("canvas", "100,105"),
+        ("moodle", "eleve-un,student-absent"),
+        ("blackboard", "u0,u5"),
+        ("brightspace", "eleve-un,student-absent"),
+    ],
+)
+def test_excluded_students_are_left_out_and_not_called_absent(graded, system, excluded, capsys):
+    course = graded(class_of(system))
+    configure(course, f"c.CourseDirectory.student_id_exclude = {excluded!r}")
+    capsys.readouterr()
+    assert_filled(course, SHEETS[system].replace("<7.5>", ""))
+    assert "Absent" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -200,7 +278,8 @@ def test_what_the_lms_already_holds(graded, capsys):
     assert fill(course, sheet).decode() == sheet.replace("S,3", "S,7.5")
     said = capsys.readouterr().out
     assert all(
-        each in said for each in ("3 is now 7.5", "Excused", "the sheet, so not exported (2)")
+        each in said
+        for each in ("3 is now 7.5", "Excused", "still says '4'", "the sheet, so not exported (2)")
     )
 
 
@@ -229,6 +308,12 @@ def test_brightspace_namesakes_wait_for_the_instructors_word(graded, capsys):
         assert_filled(course, both, match=["a-b=z"])
 
 
+def test_a_brightspace_folder_may_have_a_number_beside_the_name(graded):
+    names = {"N01 - A B": "7.5", "N02 - A B": "10", "N09 - C D": "0"}
+    course = graded({brightspace(name, name[2]): WORK[work] for name, work in names.items()})
+    assert_filled(course, BRIGHTSPACE + "#N02,B,A,<10>,#\n#N01,B,A,<7.5>,#\n#cd,D,C,<0>,#\n")
+
+
 def test_two_students_never_share_a_row(graded):
     course = graded({brightspace("A B", 1): WORK["7.5"], brightspace("A B", 2): WORK["10"]})
     assert_filled(course, BRIGHTSPACE + "#x,B,A,,#\n")
@@ -254,6 +339,49 @@ def test_a_worksheet_shows_a_namesake_who_handed_in_nothing(graded):
     assert set(take(course, {moodle("A B", 9): WORK["10"]}, NEXT)) == {"a-b-9"}
 
 
+GROUPS = {
+    moodle("Group 1", 11): WORK["7.5"],
+    moodle("Group 2", 12): WORK["10"],
+    f"Default group_assignsubmission_file/{NOTEBOOK}": WORK["0"],
+}
+MEMBERS = """\
+Participant 11,Student A,a@example.org,Group 2,<10>,10,"Monday, 12 January 2026, 9:00 AM"
+Participant 12,Student B,b@example.org,Group_1,<7.5>,10,"Sunday, 11 January 2026, 9:00 AM"
+Participant 13,Student C,c@example.org,Group_1,<7.5>,10,"Sunday, 11 January 2026, 9:00 AM"
+Participant 14,Student D,d@example.org,Group 12,,10,-
+Participant 15,Student E,e@example.org,Default group,<0>,10,-
+"""
+WITH_GROUPS = (
+    "Identifier,Full name,Email address,Group,Grade,Maximum Grade,Last modified (submission)\n"
+)
+
+
+@pytest.mark.parametrize(
+    "header", [WITH_GROUPS, "ID,Name,E-Mail,Gruppe,Bewertung,Bestwertung,Zeit\n"]
+)
+def test_each_member_of_a_moodle_group_gets_its_mark_and_feedback(graded, header):
+    course = graded(GROUPS)
+    assert_filled(course, header + MEMBERS)
+    with zipfile.ZipFile(course.root / "out-feedback.zip") as bundle:
+        pages = {name.split("_ass")[0]: essay_on(bundle.read(name)) for name in bundle.namelist()}
+    assert pages == {"Group 1_11": 1.5, "Group 2_12": 2}
+
+
+def test_a_group_is_never_taken_for_the_participant_with_its_number(graded):
+    course = graded(GROUPS)
+    assert_filled(course, WITH_GROUPS + MEMBERS.replace("Group_1,<7.5>", "Group 3,"))
+    (course.root / "lms.csv").write_text(before_and_after(WITH_GROUPS + MEMBERS)[0], "utf-8")
+    configure(course, "c.Exchange.timezone = 'UTC'")
+    found = take(course, GROUPS, roster=course.root / "lms.csv")
+    assert found["group-1"]["timestamp.txt"].startswith("2026-01-11")
+    assert set(take(course, {moodle("Student A", 1): ""}, NEXT)) == {"student-a"}
+
+
+def test_older_moodles_give_each_member_a_folder(graded):
+    course = graded({moodle("Group 2-Student A", 11): WORK["10"]})
+    assert_filled(course, WITH_GROUPS + MEMBERS.replace("<7.5>", "").replace("<0>", ""))
+
+
 def test_another_assignments_worksheet_is_refused(graded):
     course = graded({moodle("Student One", 1): WORK["7.5"], moodle("Student Two", 2): WORK["10"]})
     with pytest.raises(CourseError, match="worksheet of its own"):
@@ -274,9 +402,9 @@ def test_a_plain_folder_fills_a_sheet_by_username_number_or_name(graded):
 @pytest.mark.parametrize(
     ("system", "first"),
     [
-        ("canvas", "name_100_900_"),
-        ("moodle", "Élève Un_70_assignsubmission_file/"),
-        ("brightspace", "504-555 - Élève Un - Oct 10, 2026 1022 AM/"),
+        ("canvas", f"name_100_900_{NAME}-feedback.ipynb"),
+        ("moodle", f"Élève Un_70_assignsubmission_file/{NAME}-feedback.html"),
+        ("brightspace", f"504-555 - Élève Un - Oct 10, 2026 1022 AM/{NAME}-feedback.html"),
     ],
 )
 def test_feedback_goes_back_under_the_downloads_names(graded, system, first):
@@ -284,7 +412,20 @@ def test_feedback_goes_back_under_the_downloads_names(graded, system, first):
     assert_filled(course, SHEETS[system])
     with zipfile.ZipFile(course.root / "out-feedback.zip") as bundle:
         assert sorted(map(essay_on, map(bundle.read, bundle.namelist()))) == [0, 1.5, 2]
-        assert essay_on(bundle.read(f"{first}{NAME}-feedback.html")) == 1.5
+        assert essay_on(bundle.read(first)) == 1.5
+
+
+def test_canvass_feedback_opens_under_the_name_of_the_upload(graded):
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr(NOTEBOOK, WORK["10"])
+    course = graded({f"a_100_1_{NOTEBOOK}": WORK["7.5"], "b_101_2_work.zip": zipped.getvalue()})
+    fill(course, canvas(NAME) + "B,101,S,\n")
+    with zipfile.ZipFile(course.root / "out-feedback.zip") as bundle:
+        notebook = nbformat.reads(bundle.read(f"a_100_1_{NAME}-feedback.ipynb").decode(), 4)
+        inner = zipfile.ZipFile(io.BytesIO(bundle.read(f"b_101_2_{NAME}-feedback.zip")))
+    nbformat.validate(notebook)
+    assert "Worth 1.5" in notebook.cells[0].outputs[0].data["text/html"]
+    assert essay_on(inner.read("feedback.html")) == 2
 
 
 def test_a_large_bundle_comes_in_parts_and_leaves_no_stale_one(graded):

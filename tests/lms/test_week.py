@@ -12,7 +12,7 @@ from nbgrader.api import Gradebook
 
 from likeliest.cli import main
 from likeliest.course import Course
-from likeliest.grading.lms import samples
+from likeliest.grading.demo import samples
 from tests.intake.helpers import PLAIN, PLAIN_ANSWERS, Work, plain_work
 from tests.lms.helpers import configure, rows_of
 

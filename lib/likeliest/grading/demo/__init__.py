@@ -12,9 +12,9 @@ from likeliest.errors import CourseError
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.rubric import RUBRIC
 from likeliest.grading.assignment.settings import Settings
+from likeliest.grading.demo import samples
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
 from likeliest.grading.grade import grade
-from likeliest.grading.lms import samples
 from likeliest.grading.lms.collect import collect
 from likeliest.grading.lms.export import export
 from likeliest.grading.private import kept_from_git

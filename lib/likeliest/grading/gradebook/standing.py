@@ -10,12 +10,26 @@ from likeliest.grading.assignment import Assignment, Place
 from likeliest.grading.doubt import Doubt, edited
 from likeliest.grading.gradebook.late import Deadline
 from likeliest.grading.gradebook.records import Record, is_intact, kept_folder
-from likeliest.grading.gradebook.roster import Receipt
+from likeliest.grading.gradebook.roster import NOT_COLLECTED, STRAY_FILE, UNKNOWN_ORDER, Receipt
 from likeliest.grading.gradebook.rows import Rows, Score
 from likeliest.grading.gradebook.saving import shares
 from likeliest.grading.marking.graded import Graded
 
 OUT_OF_DATE, POINTS_CHANGED = "out-of-date", "points-changed"
+MAY_NOT_BE_LATEST = {
+    UNKNOWN_ORDER: (
+        "Two uploads were collected, and nothing shows that the graded one is the later.",
+        "Collect the newest download with `--replace`, and grade again.",
+    ),
+    NOT_COLLECTED: (
+        "The student's latest upload was not collected, or not all of it.",
+        "Download again, collect (which names any file that it leaves), and grade again.",
+    ),
+    STRAY_FILE: (
+        "A file that names the student was not collected (see the notes of `collect`).",
+        "If it is their latest work, rename it STUDENT.ipynb, collect that file, and grade again.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -108,6 +122,9 @@ class Standing:
             lowered = [place for place in now if now[place] < self.record.best.get(place, 0)]
             yield from self._where_points_were_lost([*self.graded.doubts])
             yield from self._where_points_were_lost([edited(lowered)] if lowered else [])
+            if self.receipt and self.receipt.digest:  # or else the instructor put the work there
+                for name, basis in self.receipt.doubts.items():
+                    yield Doubt(name, *MAY_NOT_BE_LATEST[name], basis=basis)
             yield from self._about_the_time()
             for place, points in self.assignment.points.items():
                 yield from self._about_a_manual_mark(place, points)
@@ -131,7 +148,7 @@ class Standing:
             yield Doubt("flagged-late", cause, step)
         elif self.deadline.due and not (self.receipt and self.receipt.is_on_time):
             if self.receipt and self.receipt.system == "moodle":
-                step = "Collect again with `--roster WORKSHEET.csv`, and grade again."
+                step = "Collect again with a fresh `--roster WORKSHEET.csv`, and grade again."
             yield Doubt("no-time", "It has no time, so it has no penalty but may be late.", step)
 
     def _about_a_manual_mark(self, place: Place, points: float) -> Iterator[Doubt]:

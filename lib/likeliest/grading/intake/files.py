@@ -30,6 +30,8 @@ class Entry:
     size: int = 0
     read: Callable[[], bytes] = field(default=bytes, compare=False)
     refusal: str = ""
+    zipped: str = field(default="", compare=False)
+    """The time that its zip archive gives it, if any."""
 
     @property
     def is_litter(self) -> bool:
@@ -101,7 +103,9 @@ def zip_entries(archive: zipfile.ZipFile, depth: int) -> Iterator[Entry]:
             # Python unpacks the other methods with no bound on memory.
             yield Entry(path, refusal="is not packed by zip's usual method (deflate)")
         else:
-            yield Entry(path, member.file_size, partial(_read_member, archive, member))
+            time = "{}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time)
+            time = "" if time < "1981" else time  # 1980 is zip's way to give none
+            yield Entry(path, member.file_size, partial(_read_member, archive, member), zipped=time)
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:

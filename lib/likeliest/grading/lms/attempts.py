@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import count
 from pathlib import PurePosixPath
 
+from likeliest.errors import Held
 from likeliest.files import fingerprint
-from likeliest.grading.lms.downloads import Piece
-from likeliest.grading.lms.folders import WORK
+from likeliest.grading.gradebook.roster import Receipt
+from likeliest.grading.lms.downloads import WORK, Piece
 from likeliest.grading.lms.names import safe_path
 
 
@@ -26,15 +27,32 @@ class Attempt:
             self.pieces.values(), key=lambda p: (_is_work(p), p.time or datetime.min, p.serial)
         )
 
-    @property
-    def order(self) -> str:
-        if self.main.time:
-            return self.main.time.isoformat()
-        return f"{self.main.serial:020}" if self.main.serial else ""
-
     @cached_property
     def contents(self) -> dict[str, bytes]:
-        return {str(path): piece.entry.read() for path, piece in self.pieces.items()}
+        entries = {str(path): piece.entry for path, piece in self.pieces.items()}
+        if all(entry.refusal for entry in entries.values()):
+            raise Held(f"'{self.main.path}' {self.main.entry.refusal}.")
+        return {path: entry.read() for path, entry in entries.items() if not entry.refusal}
+
+    @property
+    def outline(self) -> str:
+        """Knows an upload again, even one that could not be read."""
+        return digest_of({str(path): b"%d" % p.entry.size for path, p in self.pieces.items()})
+
+    def receipt(self, system: str, zipped: str, uploaded: datetime | None) -> Receipt:
+        """`zipped` is the download's newest time, and `uploaded` is the worksheet's."""
+        pieces, main = self.pieces.values(), self.main
+        time = max(filter(None, (each.time for each in pieces)), default=uploaded)
+        serial, own = max(p.serial for p in pieces), max(p.entry.zipped for p in pieces)
+        return Receipt(
+            system,
+            order=time.isoformat() if time else f"{serial:020}" if serial else "",
+            zipped=[own, zipped] if zipped else [],
+            late=main.late,
+            feedback_prefix=main.feedback_prefix,
+            # Canvas gives the feedback the name of the file that it answers.
+            feedback_ending=main.path.suffix.lower() if system == "canvas" else ".html",
+        )
 
 
 def digest_of(contents: dict[str, bytes]) -> str:

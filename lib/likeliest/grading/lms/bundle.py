@@ -1,13 +1,17 @@
 """The feedback pages zipped, and named so that the LMS returns each to its student."""
 
+import io
+import json
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from likeliest.course import Course
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.gradebook.roster import Roster
 from likeliest.grading.pages.listing import counted
+from likeliest.grading.pages.publishing import page_path
 
 PART_BYTES = 64 * 2**20  # An LMS limits the size of an upload.
 UPLOAD = {
@@ -17,16 +21,39 @@ UPLOAD = {
 }
 
 
+def _in_notebook(page: bytes) -> bytes:
+    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": page.decode()}}
+    cell: Json = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [output]}
+    cell["source"] = "# Your feedback. In Jupyter, choose Trust Notebook to see it laid out."
+    return json.dumps(
+        {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    ).encode()
+
+
+def _in_zip(page: bytes) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("feedback.html", page)
+    return content.getvalue()
+
+
+# So that a page opens under the ending that the LMS gives it.
+WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
+    ".html": bytes,
+    ".ipynb": _in_notebook,
+    ".zip": _in_zip,
+}
+
+
 def write_bundle(
-    course: Course, name: str, roster: Roster, students: Sequence[str], output: Path
+    assignment: Assignment, roster: Roster, students: Sequence[str], output: Path
 ) -> str:
     """Write the zip beside `output`, and return a sentence on it."""
-    receipts = roster.receipts.get(name, {})
+    name, known = assignment.name, roster.receipts.get(assignment.name, {})
+    receipts = {student: known[student] for student in students if student in known}
     pages = [
-        (f"{receipts[student].feedback_prefix}{name}-feedback.html", page)
-        for student in students
-        if student in receipts and receipts[student].feedback_prefix
-        for page in sorted((course.root / "feedback" / student / name).glob("*.html"))[:1]
+        (f"{each.feedback_prefix}{name}-feedback{each.feedback_ending}", page_path(assignment, who))
+        for who, each in receipts.items()
+        if each.feedback_prefix and each.feedback_ending in WRAPPERS
     ]
     # An earlier bundle could hold marks that have since been withdrawn.
     ours = re.compile(rf"{re.escape(output.stem)}-feedback(-\d+)?\.zip")
@@ -42,11 +69,10 @@ def write_bundle(
     }
     for path, part in parts.items():
         _write_zip(path, part)
-    systems = (receipts[student].system for student in students if student in receipts)
-    system = next((each for each in systems if each in UPLOAD), None)
+    system = next((each.system for each in receipts.values() if each.system in UPLOAD), None)
     how = f", for {system.title()}'s '{UPLOAD[system]}'" if system else ""
     missing = len(students) - len(pages)
-    rest = f" {missing:,} more did not come from the LMS, and are in feedback/." if missing else ""
+    rest = f" {missing:,} more cannot go back that way, and are in feedback/." if missing else ""
     return (
         f"Wrote {counted(len(pages), 'feedback page')} to {', '.join(map(str, parts))}{how}.{rest}"
     )
@@ -57,5 +83,5 @@ def _write_zip(path: Path, pages: list[tuple[str, Path]]) -> None:
     # Not compressed: a page is mostly pictures, and deflating them was a third of export's time.
     with zipfile.ZipFile(draft, "w") as archive:
         for member, page in pages:
-            archive.writestr(member, page.read_bytes())
+            archive.writestr(member, WRAPPERS[Path(member).suffix](page.read_bytes()))
     draft.replace(path)

@@ -1,14 +1,22 @@
-"""Which of a sheet's columns is the assignment's."""
+"""Which of a sheet's columns is the assignment's, and what its marks are out of."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from likeliest.errors import CourseError
 from likeliest.grading.lms.names import unaccented
 from likeliest.grading.lms.sheets import Column, Sheet
+from likeliest.grading.lms.table import number_text, read_number
+from likeliest.grading.pages.listing import grouped
+
+SAME_WORDS = 3
 
 
-def find_column(sheet: Sheet, name: str, assignments: Sequence[str], asked: str | None) -> Column:
+def find_column(
+    sheet: Sheet, name: str, assignments: Sequence[str], asked: str | None, last: str | None
+) -> Column:
+    """`last` is the header under which the assignment was exported before."""
     if not sheet.columns:
         raise CourseError(
             "The sheet has no column for marks in points. Make the assignment in the LMS, marked "
@@ -28,6 +36,8 @@ def find_column(sheet: Sheet, name: str, assignments: Sequence[str], asked: str 
         ]
         best = max((fits[column] for column in free), default=0)
         found = [c for c in free if fits[c] == best]
+        if len(found) == 1 and best < SAME_WORDS and found[0].header != last:
+            _require_empty(sheet, found[0], name)
     if len(found) == 1:
         return found[0]
     listed = "".join(f"\n  {each.header}" for each in found or sheet.columns)
@@ -37,11 +47,20 @@ def find_column(sheet: Sheet, name: str, assignments: Sequence[str], asked: str 
     )
 
 
+def _require_empty(sheet: Sheet, column: Column, name: str) -> None:
+    cells = (sheet.file.cell(person.row, column.index) for person in sheet.people)
+    if any(read_number(cell) is not None for cell in cells):
+        raise CourseError(
+            f"'{column.header}' is only like '{name}', and has marks that would be overwritten. "
+            f'If it is this assignment\'s, add: --column "{column.title}"'
+        )
+
+
 def _fit(title: str, name: str) -> int:
     """3 for the same words; 2 if the title has more; 1 if it lacks only the number; or else 0."""
     have, want = _terms(title), _terms(name)
     if have == want:
-        return 3
+        return SAME_WORDS
     lacking = [w for w in want if w not in have and not (w.isalpha() and f"{w}s" in have)]
     if not lacking:
         return 2
@@ -52,3 +71,65 @@ def _fit(title: str, name: str) -> int:
 def _terms(text: str) -> list[str]:
     found = re.findall(r"\d+|[^\W\d_]+", unaccented(text).casefold())
     return [term.lstrip("0") or "0" for term in found]
+
+
+def scale(
+    column: Column, maximum: float, whole: float, points: str | None
+) -> tuple[float, float | None, str]:
+    """The factor for marks out of `maximum`, the column's total, and a sentence on them."""
+    ours, total = number_text(maximum), _total(column, (maximum, whole))
+    if total is None:
+        if points == "scale":
+            raise CourseError(f"The sheet gives no total for '{column.header}' to scale to.")
+        return 1, None, f"The sheet does not give its total: check that it is {ours} in the LMS."
+    theirs = number_text(total)
+    if math.isclose(total, maximum, abs_tol=0.005):
+        return 1, total, f"It is out of {ours}."
+    if points == "scale" and maximum:
+        return total / maximum, total, f"Marks were scaled from a total of {ours} to {theirs}."
+    if points == "keep" or math.isclose(total, whole, abs_tol=0.005):
+        return 1, total, f"It is out of {theirs}, but these marks are out of {ours}, unscaled."
+    raise CourseError(
+        f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the "
+        "total in the LMS, or add `--points scale` to scale the marks, or `--points keep`."
+    )
+
+
+def _total(column: Column, expected: Sequence[float]) -> float | None:
+    text, total = column.maximum, read_number(column.maximum)
+    if column.shown_as:
+        raise CourseError(
+            f"Blackboard shows '{column.title}' as {column.shown_as}, and would not take "
+            "these marks for points. Have it show Points, and download the sheet again."
+        )
+    if total and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) and total not in expected:
+        if round(1000 * total) not in expected:
+            raise CourseError(
+                f"The total of '{column.header}' is '{text}', which could be {total:g} or "
+                f"{1000 * total:g}. Write it in the sheet as one of those."
+            )
+        return round(1000 * total)
+    if text and total is None:
+        raise CourseError(
+            f"The total of '{column.header}' is '{text}' in the sheet, which is not a "
+            "plain number. Export the sheet from the LMS again."
+        )
+    return total
+
+
+def within_total(
+    scores: Mapping[str, float], system: str, total: float | None, cap: bool
+) -> dict[str, float]:
+    """The marks that `cap` changes. Moodle would drop those without a word."""
+    top = math.inf if total is None else total
+    outside = {student: score for student, score in scores.items() if not 0 <= score <= top}
+    if outside and system == "moodle" and not cap:
+        listed = grouped(
+            ((s, number_text(each)) for s, each in outside.items()), 5, "a plain export"
+        )
+        raise CourseError(
+            f"Moodle drops a mark that is not from 0 to {top:g}, so nothing was written. Raise its "
+            "maximum and add `--points keep`, or add --cap to bring these within it:\n  "
+            + "\n  ".join(listed)
+        )
+    return {student: min(max(score, 0), top) for student, score in outside.items() if cap}

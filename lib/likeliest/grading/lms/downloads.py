@@ -7,6 +7,7 @@ from datetime import datetime
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from likeliest.errors import Held
 from likeliest.grading.intake.files import Entry, printable
 from likeliest.grading.lms.times import read_date
 
@@ -16,16 +17,19 @@ CANVAS = re.compile(
     r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$)))(?P<file>.+)"
 )
 MOODLE = re.compile(
-    r"(?P<prefix>(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z0-9]+(?:_?/|_))(?P<file>.+)"
+    r"(?P<prefix>(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_?/|_))"
+    r"(?P<file>.+)"
 )
 BLACKBOARD = re.compile(
     r"(?P<owner>[^/]+?_[^/]+?)_[^\W\d_]+_(?P<date>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 BRIGHTSPACE = re.compile(
-    r"(?P<prefix>(?P<id>\d+)-\d+ ?- (?P<name>[^/]+?) ?- (?P<date>(?:(?! - )[^/])*?\d{4}[^/]*?)"
-    r"(?: ?\(\d+\))?(?:/| - ))(?P<file>.+)"
+    r"(?P<prefix>(?P<id>\d+)-\d+ ?- (?P<name>[^/]+?) ?- "
+    r"(?P<date>(?:(?!- )[^/])*?(?<!\d)20\d\d(?!\d)[^/]*?)(?: ?\(\d+\))?(?:/| - ))(?P<file>.+)"
 )
 RECEIPT = "blackboard-receipt.txt"
+WORK = re.compile(r"\.(ipynb|py)(\.txt|\.json)?$|\.zip$", re.IGNORECASE)
+NO_PERSON = re.compile(r"hw|homework|assignment|lab|ex|exercise|ps|week|notes|data", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ def canvas(entries: Sequence[Entry]) -> Iterator[Piece]:
 def moodle(entries: Sequence[Entry]) -> Iterator[Piece]:
     for entry, found in _matches(MOODLE, entries):
         path = PurePosixPath(found["file"])
-        yield Piece(entry, found["id"], found["name"], path, feedback_prefix=found["prefix"])
+        # The id is a participant's or a group's. Moodle's default group has none.
+        prefix = found["prefix"] if found["id"] else ""
+        yield Piece(entry, found["id"] or "0", found["name"], path, feedback_prefix=prefix)
 
 
 def brightspace(entries: Sequence[Entry]) -> Iterator[Piece]:
@@ -115,22 +121,35 @@ def blackboard(entries: Sequence[Entry], assignment: str) -> Iterator[Piece]:
 
 
 def _receipt(entry: Entry, owner: str) -> tuple[str, tuple[str, str]] | None:
-    text = entry.read().decode("utf-8", "replace") if entry.size < 1_000_000 else ""
+    try:
+        text = entry.read().decode("utf-8", "replace") if entry.size < 1_000_000 else ""
+    except Held:
+        return None
     found = re.match(r"[^:\n]{0,30}: *(.{0,200}) \(([^()\n]+)\)", text)
     if found and owner.endswith(f"_{found[2]}"):
         return owner, (found[2], printable(found[1]))
     return None
 
 
-def recognise(entries: Sequence[Entry], assignment: str) -> tuple[str, list[Piece]] | None:
+def recognise(entries: Sequence[Entry], titles: Sequence[str]) -> tuple[str, list[Piece]] | None:
     """The system that named the most files, and those files. None for a plain folder."""
     readings = {
         "moodle": list(moodle(entries)),
-        "blackboard": list(blackboard(entries, assignment)),
+        "blackboard": list(blackboard(entries, titles[0])),
         "brightspace": list(brightspace(entries)),
         "canvas": list(canvas(entries)),  # Last, because its pattern is the loosest.
     }
     system, pieces = max(readings.items(), key=lambda reading: len(reading[1]))
-    # A student might well call one file `notes_2026_1_final.ipynb`.
-    is_chance = system == "canvas" and 2 * len(pieces) < len(entries)
+    is_chance = system == "canvas" and not _is_canvas(pieces, entries, titles)
     return (system, pieces) if pieces and not is_chance else None
+
+
+def _is_canvas(pieces: Sequence[Piece], entries: Sequence[Entry], titles: Sequence[str]) -> bool:
+    """A student might well call a file `hw_3_1234_final.ipynb`, and so might a whole class."""
+    names: dict[str, set[str]] = {}
+    for piece in pieces:
+        if piece.name not in titles and not NO_PERSON.fullmatch(piece.name):
+            names.setdefault(piece.owner, set()).add(piece.name)
+    matched = {id(piece.entry) for piece in pieces}
+    others = sum(id(each) not in matched and bool(WORK.search(each.path.name)) for each in entries)
+    return sum(len(each) == 1 for each in names.values()) > others

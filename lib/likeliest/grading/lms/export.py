@@ -1,6 +1,5 @@
 """`likeliest export`: marks as a plain CSV file, or filled into the LMS's own sheet."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,32 +9,32 @@ from likeliest.errors import CourseError
 from likeliest.files import write_atomically
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.gradebook import Gradebook, Mark
-from likeliest.grading.gradebook.roster import Roster
 from likeliest.grading.lms.bundle import write_bundle
-from likeliest.grading.lms.columns import find_column
-from likeliest.grading.lms.rows import Finder, Placing, place, remember
+from likeliest.grading.lms.columns import find_column, scale, within_total
+from likeliest.grading.lms.rows import Finder, Placing
 from likeliest.grading.lms.sheets import Column, Sheet, read_sheet
-from likeliest.grading.lms.table import number_text, read_number, spreadsheet_bytes
+from likeliest.grading.lms.table import number_text, read_number, spreadsheet_bytes, write_record
+from likeliest.grading.lms.times import read_date
 from likeliest.grading.pages.listing import by_step, counted, for_terminal, held_lines, show
 from likeliest.grading.pages.publishing import Publisher
-from likeliest.grading.private import kept_from_git
 
 HEADER = ("student", "name", "score", "maximum", "state", "note")
 TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".xls")  # Blackboard calls its tab-separated text .xls.
-ABSENT = "Nothing was handed in."
 LISTS = {
     "unplaced": "Not in the sheet, so not exported",
     "waiting": "Waiting for written parts to be marked (--autograded-only does not wait)",
     "absent": "Absent, so no mark",
     "excused": "Excused in the LMS, so left as they were",
+    "stale": "Not exported, but the sheet has a mark",
     "changed": "Marks that replace a different one in the sheet",
 }
 
 
 @dataclass
-class Result:
+class Export:
     content: bytes = b""
-    exported: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    """The student of each mark that was written."""
     remarks: list[str] = field(default_factory=list)
     listed: list[tuple[str, str, str]] = field(default_factory=list)
     """The list, the student and the reason."""
@@ -50,48 +49,42 @@ def export(
     column: str | None = None,
     points: str | None = None,
     match: Sequence[str] = (),
+    cap: bool = False,
 ) -> None:
     course.source(name)
     _require_safe_output(output, into)
-    if into is None and (column or points or match):
-        raise CourseError("--column, --points and --match need a sheet: add --into LMS.csv.")
+    if into is None and (column or points or match or cap):
+        raise CourseError("--column, --points, --cap and --match need a sheet: add --into LMS.csv.")
     sheet = read_sheet(into) if into else None
-    assignment = Assignment(course, name)
-    with Gradebook.of(assignment) as book:
+    with Gradebook.of(assignment := Assignment(course, name)) as book:
         marks, roster = book.marks(), book.roster
         if all(mark.state == "absent" for mark in marks.values()):
             raise CourseError(f"{name} has no submissions. Run `likeliest collect` first.")
-        given = {student: mark.exported(autograded_only) for student, mark in marks.items()}
-        scores = {student: score for student, score in given.items() if score is not None}
         maximum = assignment.automatic_maximum if autograded_only else assignment.maximum
         if sheet is None:
-            result = _plain(marks, scores, maximum)
+            result = _plain(marks, _scores(marks, autograded_only), maximum)
         else:
-            target = find_column(sheet, name, course.assignments(), column)
-            factor, remark = _scale(target, maximum, assignment.maximum, points)
-            if factor != 1:
-                scores = {student: round(score * factor, 2) for student, score in scores.items()}
-            placing = _place(sheet, roster, name, marks, match)
+            target = find_column(
+                sheet, name, course.assignments(), column, roster.columns.get(name)
+            )
+            factor, total, remark = scale(target, maximum, assignment.maximum, points)
+            placing = Finder(sheet, roster, assignment).place(marks, match)
+            if placing.outdated:
+                marks = book.marks()
+            scores = _scores(marks, autograded_only, factor)
+            scores |= within_total(
+                {s: scores[s] for s in placing.rows if s in scores}, sheet.system, total, cap
+            )
             result = _filled(sheet, target, placing, marks, scores)
             result.remarks.insert(0, f"The column is '{target.header}'. {remark}")
+            roster.columns[name] = target.header
+            roster.save()
         Publisher(assignment).publish(marks)
         write_atomically(output, result.content)
-        bundled = write_bundle(course, name, roster, result.exported, output)
-
-    record = Path("reports", f"{name}-exported.csv")
-    kept_from_git(course.root / record.parent)
-    rows = [("list", "student", "reason"), *result.listed]
-    write_atomically(course.root / record, spreadsheet_bytes(rows))
+        result.remarks.append(write_bundle(assignment, roster, sorted({*result.marks}), output))
     part = " of the automatic part" if autograded_only else ""
-    print(f"Wrote {counted(len(result.exported), 'mark')}{part} to {output}.")
-    for remark in filter(None, [*result.remarks, bundled]):
-        print(remark)
-    if held := held_lines(by_step(marks.values(), name), str(record)):
-        print(for_terminal("\n  ".join(["\nHeld, so not exported:", *held])))
-    for kind, heading in LISTS.items():
-        show(heading, [(who, why) for each, who, why in result.listed if each == kind], str(record))
-    if result.listed:
-        print(f"\nThe full lists are in {record}.")
+    print(f"Wrote {counted(len(result.marks), 'mark')}{part} to {output}.")
+    _summarise(assignment, result, marks)
 
 
 def _require_safe_output(output: Path, into: Path | None) -> None:
@@ -108,71 +101,26 @@ def _require_safe_output(output: Path, into: Path | None) -> None:
                 )
 
 
-def _plain(marks: Mapping[str, Mark], scores: Mapping[str, float], maximum: float) -> Result:
-    result, rows = Result(), [HEADER]
+def _scores(
+    marks: Mapping[str, Mark], autograded_only: bool, factor: float = 1
+) -> dict[str, float]:
+    return {
+        student: score if factor == 1 else round(score * factor, 2)
+        for student, mark in marks.items()
+        if (score := mark.exported(autograded_only)) is not None
+    }
+
+
+def _plain(marks: Mapping[str, Mark], scores: Mapping[str, float], maximum: float) -> Export:
+    result, rows = Export(marks=[*scores]), [HEADER]
     for student, mark in marks.items():
         score = number_text(scores[student]) if student in scores else ""
-        name = mark.name
-        rows.append((student, name, score, number_text(maximum), mark.state, mark.note))
-        if score:
-            result.exported.append(student)
-        else:
-            result.listed.append((mark.state, _label(student, name), mark.note))
+        rows.append((student, mark.name, score, number_text(maximum), mark.state, mark.note))
+        if not score:
+            label = f"{mark.name} ({student})" if mark.name not in ("", student) else student
+            result.listed.append((mark.state, label, mark.note))
     result.content = spreadsheet_bytes(rows)
     return result
-
-
-def _label(student: str, name: str) -> str:
-    return f"{name} ({student})" if name and name != student else student
-
-
-def _scale(column: Column, maximum: float, whole: float, points: str | None) -> tuple[float, str]:
-    """The factor for the marks, and a sentence on what they are out of."""
-    ours = number_text(maximum)
-    total = read_number(column.maximum)
-    if not column.maximum:
-        if points == "scale":
-            raise CourseError(f"The sheet gives no total for '{column.header}' to scale to.")
-        return 1, f"The sheet does not give its total: check that it is {ours} in the LMS."
-    if total is None:
-        raise CourseError(
-            f"The total of '{column.header}' is '{column.maximum}' in the sheet, which is not a "
-            "plain number. Export the sheet from the LMS again."
-        )
-    theirs = number_text(total)
-    if math.isclose(total, maximum, abs_tol=0.005):
-        return 1, f"It is out of {ours}."
-    if points == "scale" and maximum:
-        return total / maximum, f"Marks were scaled from a total of {ours} to {theirs}."
-    if points == "keep" or math.isclose(total, whole, abs_tol=0.005):
-        return 1, f"It is out of {theirs}, but these marks are out of {ours}, and were not scaled."
-    raise CourseError(
-        f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the "
-        "total in the LMS, or add `--points scale` to scale the marks, or `--points keep`."
-    )
-
-
-def _place(
-    sheet: Sheet, roster: Roster, name: str, marks: Mapping[str, Mark], match: Sequence[str]
-) -> Placing:
-    finder = Finder(sheet, roster, name)
-    finder.link(match, {*marks})
-    placing = place(finder, [s for s, mark in marks.items() if mark.state != "absent"])
-    if not placing.rows and not placing.doubtful:
-        raise CourseError(
-            f"No student who handed in {name} has a row in the sheet. {_advice(sheet)}"
-        )
-    remember(roster, sheet, placing)
-    roster.save()
-    return placing
-
-
-def _advice(sheet: Sheet) -> str:
-    if sheet.system == "moodle":
-        return "Each Moodle assignment has a worksheet of its own: is this the right one?"
-    if sheet.system == "brightspace" and not any(person.name for person in sheet.people):
-        return "Brightspace's download has only names: export the sheet with First and Last Name."
-    return "Is it this course's? Anonymous work has no id; `--match STUDENT=ID` names a row."
 
 
 def _filled(
@@ -181,31 +129,49 @@ def _filled(
     placing: Placing,
     marks: Mapping[str, Mark],
     scores: Mapping[str, float],
-) -> Result:
-    result, values, decimal = Result(), {}, sheet.decimal
+) -> Export:
+    result, values, decimal = Export(), {}, sheet.decimal
     result.listed += [("unplaced", *each) for each in placing.unplaced.items()]
-    students = {person.row: student for student, person in placing.rows.items()}
-    for person in sheet.people:
-        student, before = students.get(person.row, ""), sheet.table.cell(person.row, column.index)
+    students = {person.row: student for student, rows in placing.rows.items() for person in rows}
+    for person in (each for each in sheet.people if each.row not in placing.excluded):
+        student, before = students.get(person.row, ""), sheet.file.cell(person.row, column.index)
         if before.casefold() in ("ex", "excused", "exempt"):
             result.listed.append(("excused", person.label, f"The cell says '{before}'."))
-        elif student in scores:
+            continue
+        if student in scores:
             values[person.row] = after = number_text(scores[student], decimal)
-            result.exported.append(student)
+            result.marks.append(student)
             if read_number(before) not in (None, read_number(after)):
                 result.listed.append(("changed", person.label, f"{before} is now {after}."))
-        elif student or person.row not in placing.doubtful:
-            state, note = (
-                (marks[student].state, marks[student].note) if student else ("absent", ABSENT)
-            )
-            still = f" The cell still says '{before}'." if before else ""
-            result.listed.append((state, person.label, note + still))
-    if any("".join(row).strip() for row in sheet.table.rows[: sheet.header]):
+            continue
+        if student:
+            result.listed.append((marks[student].state, person.label, marks[student].note))
+        elif person.row not in placing.doubtful and read_date(person.handed_in):
+            result.listed.append(("absent", person.label, "Moodle has work to collect."))
+        elif person.row not in placing.doubtful:
+            result.listed.append(("absent", person.label, "Nothing was handed in."))
+        if read_number(before) is not None:
+            result.listed.append(("stale", person.label, f"The cell still says '{before}'."))
+    if any("".join(row).strip() for row in sheet.file.rows[: sheet.header]):
         result.remarks.append("The rows above the header were kept. Delete them before importing.")
     if any(person.name.startswith(("=", "+", "-", "@")) for person in sheet.people):
         result.remarks.append(
             "A name in the LMS's sheet looks like a formula, and was left as it was. "
             "Import the file without opening it in a spreadsheet."
         )
-    result.content = sheet.table.filled(column.index, values)
+    kept = sorted({*sheet.identifying, column.index})
+    result.content = sheet.file.filled(sheet.header, kept, column.index, values)
     return result
+
+
+def _summarise(assignment: Assignment, result: Export, marks: Mapping[str, Mark]) -> None:
+    rows = [("list", "student", "reason"), *result.listed]
+    record = write_record(assignment.course, f"{assignment.name}-exported.csv", rows)
+    for remark in filter(None, result.remarks):
+        print(remark)
+    if held := held_lines(by_step(marks.values(), assignment.name), record):
+        print(for_terminal("\n  ".join(["\nHeld, so not exported:", *held])))
+    for kind, heading in LISTS.items():
+        show(heading, [(who, why) for each, who, why in result.listed if each == kind], record)
+    if result.listed:
+        print(f"\nThe full lists are in {record}.")

@@ -1,71 +1,80 @@
 """A plain folder: one file or one subfolder for each student, named after them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from likeliest.grading.intake.files import TIMESTAMP, Entry
-from likeliest.grading.lms.downloads import Piece
+from likeliest.grading.lms.downloads import WORK, Piece
+from likeliest.grading.lms.names import Directory
 from likeliest.grading.lms.times import read_timestamp
 
 ENDINGS = re.compile(r"( ?\(\d+\)|-Copy\d+)?(\.ipynb|\.py)?\.\w{1,5}$", re.IGNORECASE)
-WORK = re.compile(r"\.(ipynb|py)(\.txt|\.json)?$|\.zip$", re.IGNORECASE)
-NOBODY = re.compile(r"|copy of|untitled\d*|\d", re.IGNORECASE)
+VERSION = r"final|draft|copy(?: of)?|fixed|revised|updated|corrected|resubmi[a-z]+|v\d"
+NOBODY = re.compile(r"|untitled\d*|\d", re.IGNORECASE)
 WRAPPERS = ("submissions", "submitted")
 
 
-def plain(entries: Sequence[Entry], titles: Sequence[str], archive: str) -> list[Piece]:
-    """`titles` are the assignment's name, then its notebooks'. They are no part of a person's."""
-    level = 0
-    while _is_wrapped(entries, level, titles, archive):
-        level += 1
-    pieces = _pieces(entries, level, titles)
-    # A folder that nbgrader collected says when each submission came in.
-    stamps = [each for each in pieces if str(each.path) == TIMESTAMP and each.entry.size < 100]
-    times = {each.owner: read_timestamp(each.entry.read()) for each in stamps}
-    return [replace(each, time=times.get(each.owner)) for each in pieces]
+@dataclass(frozen=True)
+class PlainFolder:
+    entries: Sequence[Entry]
+    titles: Sequence[str]
+    """The assignment's name, then its notebooks'. They are no part of a person's."""
+    known: Directory
 
+    def pieces(self, archive: str) -> list[Piece]:
+        level = 0
+        while self._is_wrapped(level, archive):
+            level += 1
+        pieces = list(self._pieces(level))
+        # A folder that nbgrader collected says when each submission came in.
+        stamps = [each for each in pieces if str(each.path) == TIMESTAMP and each.entry.size < 100]
+        times = {each.owner: read_timestamp(each.entry.read()) for each in stamps}
+        return [replace(each, time=times.get(each.owner)) for each in pieces]
 
-def _is_wrapped(entries: Sequence[Entry], level: int, titles: Sequence[str], archive: str) -> bool:
-    """Whether everything is in one folder that stands for the class, and not for one student."""
-    tops = {each.path.parts[level] for each in entries}
-    if len(tops) != 1 or any(len(each.path.parts) == level + 1 for each in entries):
-        return False
-    top = tops.pop()
-    inside = {each.owner for each in _pieces(entries, level + 1, titles)}
-    loose = [each.path.name for each in entries if len(each.path.parts) == level + 2]
-    if any(WORK.search(name) and not _person(name, titles) for name in loose):
-        return len(inside) > 2
-    return len(inside) > 1 or top in (archive, titles[0]) or top.casefold() in WRAPPERS
+    def _is_wrapped(self, level: int, archive: str) -> bool:
+        """Whether all is in one folder that stands for the class, and not for one student."""
+        paths = [each.path for each in self.entries]
+        tops = {path.parts[level] for path in paths}
+        if len(tops) != 1 or any(len(path.parts) == level + 1 for path in paths):
+            return False
+        top = tops.pop()
+        inside = {each.owner for each in self._pieces(level + 1)} - {""}
+        loose = [path.name for path in paths if len(path.parts) == level + 2]
+        if any(WORK.search(name) and not self._person(name) for name in loose):
+            return len(inside) > 2
+        return len(inside) > 1 or top in (archive, self.titles[0]) or top.casefold() in WRAPPERS
 
+    def _pieces(self, level: int) -> Iterator[Piece]:
+        parts = [
+            (entry, entry.path.parts[level], entry.path.parts[level + 1 :])
+            for entry in self.entries
+        ]
+        # In nbgrader's layout, other assignments lie alongside.
+        nested = {top for _, top, rest in parts if len(rest) > 1 and rest[0] == self.titles[0]}
+        names = {(top, bool(rest)): "" for _, top, rest in parts if rest or WORK.search(top)}
+        names = {(top, is_folder): self._person(top + ".d" * is_folder) for top, is_folder in names}
+        here = Directory((name, name) for name in names.values() if name)
+        for entry, top, rest in parts:
+            name = names.get((top, bool(rest)))
+            if name is None:  # A loose file that is not work goes with the one whom it names.
+                named = here.called(self._person(top)) or here.named_in(top)
+                name = min(named) if len(named) == 1 else ""
+            elif not rest and not self.known.called(name):
+                # `s1_new.ipynb` could be s1's or someone else's, so it makes no new student.
+                others = here.named_in(name) - here.called(name) | self.known.named_in(name)
+                name = "" if others else name
+            if top in nested and len(rest) > 1:
+                owner = name.casefold() if rest[0] == self.titles[0] else ""
+                yield Piece(entry, owner, name, PurePosixPath(*rest[1:]))
+            elif name and top not in nested:
+                yield Piece(entry, name.casefold(), name, PurePosixPath(*rest or [top]))
 
-def _pieces(entries: Sequence[Entry], level: int, titles: Sequence[str]) -> list[Piece]:
-    with_assignment = {
-        e.path.parts[level] for e in entries if titles[0] in e.path.parts[level + 1 : -1][:1]
-    }
-    pieces = []
-    for entry in entries:
-        top, *rest = entry.path.parts[level:]
-        if top in with_assignment:  # nbgrader's layout, where other assignments lie alongside
-            if len(rest) < 2 or rest[0] != titles[0]:
-                continue
-            rest = rest[1:]
-        if name := _person(top + ".d" if rest else top, titles):
-            pieces.append(Piece(entry, name.casefold(), name, PurePosixPath(*rest or [top])))
-    # A loose file is a student's only if it is work, or bears the name of one who handed in work.
-    owners = {
-        each.owner
-        for each in pieces
-        if len(each.entry.path.parts) > level + 1 or WORK.search(each.path.name)
-    }
-    return [each for each in pieces if each.owner in owners]
-
-
-def _person(file_name: str, titles: Sequence[str]) -> str:
-    name = ENDINGS.sub("", file_name)
-    for title in sorted(titles, key=len, reverse=True):
-        name = re.sub(rf"(?<![^\W_]){re.escape(title)}(?![^\W_])", "", name, flags=re.IGNORECASE)
-    had_title = name != ENDINGS.sub("", file_name)
-    name = name.strip(" _-") if had_title else name.strip()
-    return "" if NOBODY.fullmatch(name) and (had_title or not name.isdigit()) else name
+    def _person(self, file_name: str) -> str:
+        name = whole = ENDINGS.sub("", file_name).strip()
+        for noise in (*map(re.escape, sorted(self.titles, key=len, reverse=True)), VERSION):
+            if noise != VERSION or not self.known.called(name):
+                name, found = re.subn(rf"(?<![^\W_])(?:{noise})(?![^\W_])", "", name, flags=re.I)
+                name = name.strip(" _-") if found else name
+        return "" if NOBODY.fullmatch(name) and (name != whole or not name.isdigit()) else name

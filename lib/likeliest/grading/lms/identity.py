@@ -1,12 +1,11 @@
 """One student id for each person, the same in every assignment."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, count
 
-from likeliest.grading.gradebook.roster import Roster, Student, participant_key
-from likeliest.grading.lms.names import name_key, safe_id
+from likeliest.grading.gradebook.roster import Identity, Roster, participant_key
+from likeliest.grading.lms.names import name_key, safe_id, shared
 from likeliest.grading.lms.sheets import Person
 
 NAMESAKE = (
@@ -20,12 +19,12 @@ class Registrar:
     """Finds people in the roster, and adds those who are new."""
 
     roster: Roster
-    folders: set[str]
-    """The ids in `submitted/`, some of which nbgrader's exchange or the instructor put there."""
-    notes: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[tuple[str, str]]
 
     def __post_init__(self) -> None:
-        self._ids = {each.casefold(): each for each in (*self.folders, *self.roster.students)}
+        # nbgrader's exchange or the instructor may have made a student's folder.
+        folders = (path.name for path in self.roster.course.submitted.glob("*"))
+        self._ids = {each.casefold(): each for each in (*folders, *self.roster.students)}
         self._by_key: dict[tuple[str, str], str] = {}
         self._by_name: dict[str, list[str]] = {}
         for student, each in self.roster.students.items():
@@ -41,7 +40,7 @@ class Registrar:
         found = {}
         for owner, name in sorted(names.items()):
             student = self._by_key.get((system, owner)) or self._first_seen(system, owner, name)
-            known = self.roster.students.get(student, Student()).name
+            known = self.roster.students.get(student, Identity()).name
             if owner in sheet:
                 name = sheet[owner].name
             elif known and system in ("canvas", "plain"):
@@ -53,21 +52,21 @@ class Registrar:
         if system == "brightspace":  # Its number appears nowhere that an instructor looks.
             return self._new(safe_id(name.casefold()), owner)
         wanted = name if system == "plain" else owner
-        return self._holder_of(wanted, system) or self._new(safe_id(wanted))
+        spelt = wanted if name_key(name) in self.roster.shared_names else safe_id(wanted)
+        holder = self._holder_of(wanted, system) or self._holder_of(spelt, system)
+        return holder or self._new(safe_id(wanted))
 
     def _holder_of(self, wanted: str, system: str) -> str | None:
         """The student who already has this id, unless this system knows them as someone else."""
         student = self._ids.get(wanted.casefold())
-        known = self.roster.students.get(student or "", Student())
+        known = self.roster.students.get(student or "", Identity())
         return None if system in known.keys else student
 
     def _moodle(
         self, key: str, names: Mapping[str, str], sheet: Mapping[str, Person]
     ) -> dict[str, str]:
         """Moodle's download has only a name that lasts. Its worksheet adds an email address."""
-        everyone = {owner: person.name for owner, person in sheet.items()} | dict(names)
-        counts = Counter(map(name_key, everyone.values()))
-        self.roster.shared_names |= {name for name, number in counts.items() if number > 1}
+        self.roster.shared_names |= shared(names.values())
         # Numbers that are all new, for names that have one, mean a new copy of the assignment.
         numbered = [self._numbered(name, key) for name in names.values()]
         renumbered = sum(numbered) > 1 and not any((key, each) in self._by_key for each in names)
@@ -103,10 +102,11 @@ class Registrar:
         longer = f"{wanted}-{suffix}" if suffix else wanted
         first = [longer] if always or wanted == "student" else [wanted, longer]
         options = chain(first, (f"{longer}-{number}" for number in count(2)))
-        return next(each for each in options if each.casefold() not in self._ids)
+        spelt = (self._ids.get(each.casefold(), each) for each in options)
+        return next(each for each in spelt if each not in self.roster.students)
 
     def _record(self, student: str, name: str, keys: dict[str, str]) -> str:
-        known = self.roster.students.setdefault(student, Student())
+        known = self.roster.students.setdefault(student, Identity())
         known.name = name or known.name
         known.keys |= keys
         self._ids[student.casefold()] = student

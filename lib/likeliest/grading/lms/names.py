@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # by Windows
@@ -20,8 +22,33 @@ def name_key(name: str) -> str:
     return " ".join(sorted(words(name)))
 
 
+def shared(names: Iterable[str]) -> set[str]:
+    return {key for key, number in Counter(map(name_key, names)).items() if number > 1}
+
+
+class Directory:
+    """Finds students by their ids and names, as whole words among others."""
+
+    def __init__(self, names: Iterable[tuple[str, str]]) -> None:
+        self._students: dict[str, set[str]] = {}
+        for name, student in (each for each in names if words(each[0])):
+            self._students.setdefault(name_key(name.replace(".", " ")), set()).add(student)
+
+    def called(self, name: str) -> set[str]:
+        return self._students.get(name_key(name.replace(".", " ")), set())
+
+    def named_in(self, text: str) -> set[str]:
+        found = words(text.replace(".", " "))[:40]
+        runs = (found[n : n + size] for n in range(len(found)) for size in range(1, 7))
+        return {each for run in runs for each in self._students.get(" ".join(sorted(run)), ())}
+
+
 def unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def squashed(name: str) -> str:
+    return "".join(words(unaccented(name)))
 
 
 def safe_id(wanted: str) -> str:

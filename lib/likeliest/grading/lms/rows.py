@@ -1,110 +1,131 @@
 """Which row of a marks sheet is each student's. Where two could be, neither is chosen."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from likeliest.errors import CourseError
-from likeliest.grading.gradebook.roster import Roster, Student, participant_key
-from likeliest.grading.lms.names import name_key, unaccented, words
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.gradebook import Mark
+from likeliest.grading.gradebook.roster import Identity, Roster, participant_key
+from likeliest.grading.lms.names import name_key, unaccented
 from likeliest.grading.lms.sheets import Person, Sheet, alias
+from likeliest.grading.lms.times import read_date
 
 LINK = "sheet"
+ADVICE = {
+    "moodle": "Each Moodle assignment has a worksheet of its own: is this the right one?",
+    "brightspace": "Is it this course's, with First and Last Name? The download has only names.",
+    "other": "Is it this course's? Anonymous work has no id; `--match STUDENT=ID` names a row.",
+}
 
 
 @dataclass
 class Placing:
-    rows: dict[str, Person] = field(default_factory=dict)
+    rows: dict[str, list[Person]] = field(default_factory=dict)
+    """A student has one row, and a Moodle group has its members'."""
     unplaced: dict[str, str] = field(default_factory=dict)
     """The reason, for each student who has no row."""
     doubtful: set[int] = field(default_factory=set)
     """Rows that may be those students'."""
+    excluded: set[int] = field(default_factory=set)
+    outdated: bool = False
+    """Whether the sheet shows a newer upload than was marked, which has raised a doubt."""
 
 
 class Finder:
-    def __init__(self, sheet: Sheet, roster: Roster, assignment: str) -> None:
+    def __init__(self, sheet: Sheet, roster: Roster, assignment: Assignment) -> None:
         self.sheet, self.roster, self.assignment = sheet, roster, assignment
-        self.by_id = self._index(lambda p: [p.id])
-        self.by_alias = self._index(lambda p: [p.id, *p.aliases, p.email.partition("@")[0]])
+        self._number = participant_key(assignment.name) if sheet.system == "moodle" else ""
+        self.by_alias = sheet.index(lambda p: [p.id, *p.aliases, p.email.partition("@")[0]])
+        self.by_name = sheet.index(lambda p: [name_key(p.name)])
+        self.by_plain_name = sheet.index(lambda p: [name_key(unaccented(p.name))])
         # Some institutions put the username beside the name in Brightspace's folders.
-        self.by_name = self._index(lambda p: [name_key(f"{p.name} {a}") for a in ("", *p.aliases)])
-        self.by_plain_name = self._index(lambda p: [name_key(unaccented(p.name))])
+        self.by_both = sheet.index(lambda p: [name_key(f"{p.name} {a}") for a in p.aliases])
 
-    def _index(self, keys: Callable[[Person], Iterable[str]]) -> dict[str, list[Person]]:
-        index: dict[str, list[Person]] = {}
-        for person in self.sheet.people:
-            for key in set(keys(person)) - {""}:
-                index.setdefault(key, []).append(person)
-        return index
+    def place(self, marks: Mapping[str, Mark], matches: Sequence[str]) -> Placing:
+        """Find the rows of all who handed in, and tell the roster what the sheet shows of them."""
+        for pair in matches:
+            self._link(pair, marks)
+        students = [student for student, mark in marks.items() if mark.state != "absent"]
+        groups = {student: rows for student in students if (rows := self._members(student))}
+        options = {s: groups.get(s) or self._candidates(s) for s in students}
+        sure = {s: found for s, found in options.items() if len(found) == 1 or s in groups}
+        claims = Counter(person.row for found in sure.values() for person in found)
+        placing = Placing()
+        for student, found in options.items():
+            if student in sure and all(claims[person.row] == 1 for person in found):
+                placing.rows[student] = found
+            else:
+                placing.doubtful |= {person.row for person in found}
+                placing.unplaced[student] = _why_unplaced(student, found, student in sure)
+        if not placing.rows and not placing.doubtful:
+            advice = ADVICE.get(self.sheet.system, ADVICE["other"])
+            raise CourseError(
+                f"No student who handed in {self.assignment.name} has a row in the sheet. {advice}"
+            )
+        own = {student: rows[0] for student, rows in placing.rows.items() if student not in groups}
+        excluded = map(self._candidates, self.assignment.settings.excluded_students)
+        placing.excluded = {found[0].row for found in excluded if len(found) == 1}
+        placing.excluded -= {person.row for person in own.values()}
+        if self.sheet.system == "moodle":
+            self._learn_from_worksheet(placing, own)
+        return placing
 
-    def candidates(self, student: str) -> list[Person]:
-        known = self.roster.students.get(student, Student())
-        system = self.sheet.system
+    def _members(self, student: str) -> list[Person]:
+        known = self.roster.students.get(student, Identity())
+        number = known.keys.get(self._number)
+        return self.sheet.members(number, known.name) if number else []
+
+    def _candidates(self, student: str) -> list[Person]:
+        known, system = self.roster.students.get(student, Identity()), self.sheet.system
         if linked := self.by_alias.get(known.keys.get(LINK, "")):
             return linked
-        if number := known.keys.get(participant_key(self.assignment)) if system == "moodle" else "":
-            return [each for each in self.by_id.get(alias(number), []) if self._agrees(known, each)]
-        if system in ("canvas", "blackboard") and system in known.keys:
-            return self.by_id.get(alias(known.keys[system]), [])
+        if own := known.keys.get(self._number or (system if system != "brightspace" else "")):
+            return self.sheet.rows_of(own, known.name)
         if "brightspace" not in known.keys or system != "brightspace":
             # A participant's number is no one's id, and lasts for one assignment.
             for key in filter(None, (known.keys.get("email"), known.keys.get("plain"), student)):
                 found = self.by_alias.get(alias(key), [])
                 if found := [p for p in found if system != "moodle" or p.id != alias(key)]:
                     return found
-        name = known.name or student
-        return self.by_name.get(name_key(name)) or self.by_plain_name.get(
-            name_key(unaccented(name)), []
+        name = re.sub(r"^\S*\d\S* - | - \S*\d\S*$", "", known.name) or student
+        return (
+            self.by_both.get(name_key(known.name))
+            or self.by_name.get(name_key(name))
+            or self.by_plain_name.get(name_key(unaccented(name)), [])
         )
 
-    def _agrees(self, known: Student, person: Person) -> bool:
-        """A check that the worksheet is this assignment's: its row has the download's name."""
-        row = "".join(words(unaccented(" ".join(self.sheet.table.rows[person.row]))))
-        return all(word in row for word in words(unaccented(known.name)))
-
-    def link(self, pairs: Sequence[str], students: Iterable[str]) -> None:
+    def _link(self, pair: str, marks: Mapping[str, Mark]) -> None:
         """Remember the instructor's word on whose row is whose."""
-        known = set(students)
-        for pair in pairs:
-            student, _, key = pair.partition("=")
-            if student not in known:
-                raise CourseError(f"--match {pair}: no student has the id '{student}'.")
-            if len(found := self.by_alias.get(alias(key), [])) != 1:
-                raise CourseError(
-                    f"--match {pair}: {len(found)} rows have the id, username or email '{key}'."
-                )
-            lasting = found[0].email if self.sheet.system == "moodle" else alias(key)
-            keys = {LINK: lasting} if lasting else {participant_key(self.assignment): found[0].id}
-            self.roster.students.setdefault(student, Student()).keys.update(keys)
-
-
-def place(finder: Finder, students: Iterable[str]) -> Placing:
-    options = {student: finder.candidates(student) for student in students}
-    claims = Counter(found[0].row for found in options.values() if len(found) == 1)
-    placing = Placing()
-    for student, found in options.items():
-        if len(found) == 1 and claims[found[0].row] == 1:
-            placing.rows[student] = found[0]
-            continue
-        placing.doubtful |= {person.row for person in found}
-        if not found:
-            placing.unplaced[student] = (
-                "No row of the sheet is theirs. --match STUDENT=ID names one."
+        student, _, key = pair.partition("=")
+        if student not in marks:
+            raise CourseError(f"--match {pair}: no student has the id '{student}'.")
+        if len(found := self.by_alias.get(alias(key), [])) != 1:
+            raise CourseError(
+                f"--match {pair}: {len(found)} rows have the id, username or email '{key}'."
             )
-            continue
-        if len(found) == 1:
-            cause = f"Another student also fits the row {found[0].label}."
-        else:
-            cause = f"They could be {' or '.join(person.label for person in found[:5])}."
-        placing.unplaced[student] = f"{cause} Name the row with --match {student}=ID."
-    return placing
+        lasting = found[0].email if self._number else alias(key)
+        keys = {LINK: lasting} if lasting else {self._number: found[0].id}
+        self.roster.students.setdefault(student, Identity()).keys.update(keys)
+
+    def _learn_from_worksheet(self, placing: Placing, own: Mapping[str, Person]) -> None:
+        """It shows what a download cannot: emails, namesakes who sent nothing, newer uploads."""
+        self.roster.shared_names |= self.sheet.shared_names
+        for student, person in own.items():
+            if person.email and student in self.roster.students:
+                self.roster.students[student].keys.setdefault("email", person.email)
+        for student, receipt in self.roster.receipts.get(self.assignment.name, {}).items():
+            for person in placing.rows.get(student, []):
+                placing.outdated |= receipt.expect(read_date(person.handed_in))
 
 
-def remember(roster: Roster, sheet: Sheet, placing: Placing) -> None:
-    """A Moodle worksheet shows what a download cannot: emails, and namesakes who sent nothing."""
-    if sheet.system == "moodle":
-        counts = Counter(name_key(person.name) for person in sheet.people)
-        roster.shared_names |= {name for name, number in counts.items() if number > 1}
-        for student, person in placing.rows.items():
-            if person.email and student in roster.students:
-                roster.students[student].keys.setdefault("email", person.email)
+def _why_unplaced(student: str, found: list[Person], is_contested: bool) -> str:
+    if not found:
+        return "No row of the sheet is theirs. --match STUDENT=ID names one."
+    rows = " or ".join(person.label for person in found[:5])
+    cause = (
+        f"Another student also fits the row {rows}." if is_contested else f"They could be {rows}."
+    )
+    return f"{cause} Name the row with --match {student}=ID."

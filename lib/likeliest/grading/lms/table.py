@@ -11,7 +11,10 @@ from typing import Any
 
 from bs4.dammit import UnicodeDammit
 
+from likeliest.course import Course
 from likeliest.errors import CourseError
+from likeliest.files import write_atomically
+from likeliest.grading.private import kept_from_git
 
 MAX_BYTES = 50 * 2**20
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -20,7 +23,7 @@ NUMBER = re.compile(r"(\d+(?:[., \u00a0\u202f']\d{3})*?)(?:[.,](\d+))?")
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvFile:
     rows: list[list[str]]
     texts: list[str]
     """Each row as the file has it."""
@@ -28,24 +31,26 @@ class Table:
     encoding: str
     bom: bytes
 
-    def cell(self, row: int, column: int | None) -> str:
+    def cell(self, row: int, column: int) -> str:
         cells = self.rows[row]
-        return cells[column].strip() if column is not None and column < len(cells) else ""
+        return cells[column].strip() if column < len(cells) else ""
 
-    def filled(self, column: int, values: Mapping[int, str]) -> bytes:
-        texts = list(self.texts)
-        for row, value in values.items():
-            cells = self.rows[row] + [""] * (column + 1 - len(self.rows[row]))
-            cells[column] = value
+    def filled(self, header: int, kept: list[int], column: int, values: Mapping[int, str]) -> bytes:
+        """With `values` in `column`, and from the header down only the `kept` columns."""
+        texts, width = list(self.texts), len(self.rows[header])
+        body = [row for row in range(header, len(texts)) if "".join(self.rows[row]).strip()]
+        for row in body if len(kept) < width else values:
+            cells = self.rows[row] + [""] * (width - len(self.rows[row]))
+            cells[column] = values.get(row, cells[column])
             old = texts[row].rstrip("\r\n")
             quoted = old.count(f'"{self.delimiter}"') >= len(self.rows[row]) - 1
             quoting = csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
-            new = _csv([cells], delimiter=self.delimiter, quoting=quoting)
+            new = _csv([[cells[n] for n in kept]], delimiter=self.delimiter, quoting=quoting)
             texts[row] = new.removesuffix("\r\n") + texts[row][len(old) :]
         return self.bom + "".join(texts).encode(self.encoding)
 
 
-def readings(path: Path) -> list[Table]:
+def readings(path: Path) -> list[CsvFile]:
     """The file, split at each delimiter in use. Only its header can tell which is right."""
     if path.stat().st_size > MAX_BYTES:
         raise CourseError(f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for a sheet.")
@@ -64,7 +69,7 @@ def readings(path: Path) -> list[Table]:
             rows.append(row)
             texts.append("".join(lines[start : reader.line_num]))
             start = reader.line_num
-        tables.append(Table(rows, texts, delimiter, decoded.original_encoding or "utf-8", bom))
+        tables.append(CsvFile(rows, texts, delimiter, decoded.original_encoding or "utf-8", bom))
     return tables
 
 
@@ -84,6 +89,12 @@ def spreadsheet_bytes(rows: Iterable[Sequence[str]]) -> bytes:
         [f"'{c}" if c.lstrip().startswith(("=", "+", "-", "@")) else c for c in row] for row in rows
     )
     return _csv(safe).encode("utf-8-sig")
+
+
+def write_record(course: Course, name: str, rows: Iterable[Sequence[str]]) -> str:
+    """Write a list into `reports/`, and return its path from the course."""
+    write_atomically(kept_from_git(course.root / "reports") / name, spreadsheet_bytes(rows))
+    return f"reports/{name}"
 
 
 def _csv(rows: Iterable[Sequence[str]], **dialect: Any) -> str:

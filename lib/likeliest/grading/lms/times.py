@@ -32,9 +32,9 @@ def zone_named(name: str | None) -> ZoneInfo | None:
         ) from None
 
 
-def in_utc(local: datetime, zone: ZoneInfo | None) -> datetime:
+def in_utc(local: datetime | None, zone: ZoneInfo | None) -> datetime | None:
     """An hour that comes twice when the clocks go back is read as the earlier one."""
-    return (local if local.tzinfo else local.replace(tzinfo=zone)).astimezone(UTC)
+    return local and local.replace(tzinfo=local.tzinfo or zone).astimezone(UTC)
 
 
 def timestamp_text(time: datetime) -> str:
