@@ -26,7 +26,7 @@ from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
 from likeliest.grading.demo.samples import Upload, write_download, write_sheet
-from likeliest.grading.intake import read_submission
+from likeliest.grading.intake import Intake
 from likeliest.grading.release.scaffold import write_course
 
 SYSTEMS = ("canvas", "blackboard", "brightspace", "moodle")
@@ -67,11 +67,12 @@ def measure_collect(course: Course, uploads: list[Upload]) -> None:
         row(system.title(), download.stat().st_size >> 20, *first, again[0], unzip[0])
 
 
-def measure_intake(course: Course, released: Json) -> None:
+def measure_intake(course: Course) -> None:
     folder = next(course.submitted.glob(f"*/{ASSIGNMENT}"))
+    intake = Intake(Assignment(course, ASSIGNMENT))
     times = race(
         {
-            "Intake": lambda: read_submission(folder, {ASSIGNMENT: released}),
+            "Intake": lambda: intake.read(folder.parent.name),
             "Parsing its JSON": lambda: json.loads((folder / f"{ASSIGNMENT}.ipynb").read_bytes()),
         },
         rounds=5,
@@ -105,7 +106,7 @@ def main() -> None:
         course = write_course(Path(scratch, "course"))
         released = Assignment(course, ASSIGNMENT).released[ASSIGNMENT]
         measure_collect(course, [upload(n, released) for n in range(1, options.students + 1)])
-        measure_intake(course, released)
+        measure_intake(course)
         if not options.collect_only:
             measure_export(course, options.students)
 

@@ -1,6 +1,7 @@
 """The guide's commands and examples, run as they are printed."""
 
 import csv
+import json
 import os
 import re
 import shlex
@@ -12,13 +13,12 @@ from likeliest.cli import main
 from likeliest.course import Course
 from likeliest.grading.demo import samples
 from likeliest.grading.demo.classroom import ASSIGNMENT, Student
-from likeliest.grading.intake import read_notebook
 
 GUIDE = Course.shipped().root / "book/guide"
 
 
 def download_from_the_lms():
-    released = read_notebook(Path("exercises", ASSIGNMENT, f"{ASSIGNMENT}.ipynb"))
+    released = json.loads(Path("exercises", ASSIGNMENT, f"{ASSIGNMENT}.ipynb").read_bytes())
     total = int(re.search(r"There are (\d+) points", str(released))[1])
     uploads = [samples.Upload(n, Student.generated(n).handed_in(released)) for n in (1, 2)]
     samples.write_download("canvas", Path("submissions.zip"), uploads, ASSIGNMENT)

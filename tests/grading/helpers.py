@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -20,6 +21,7 @@ NAME = "waits"
 RIGHT = "def mean_wait(x):\n    return x.mean()"
 RATE = "def mean_wait(x):\n    return 1 / x.mean()"
 ESSAY = "written-units"
+OTHER_EXTENSIONS = ("jupyter_lsp", "jupyterlab", "notebook", "jupyterlab_jupytext")
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -55,6 +57,23 @@ def on_an_old_kernel(root, *arguments, status=0):
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+@contextlib.contextmanager
+def formgrader_of(root, scratch):
+    """Its address. The token is "test"."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=test", "--allow-root"]
+    options += [f"--ServerApp.jpserver_extensions={name}=False" for name in OTHER_EXTENSIONS]
+    folders = {f"JUPYTER_{kind}_DIR": str(scratch) for kind in ("CONFIG", "RUNTIME", "DATA")}
+    with started(root, "jupyter_server", *options, env=folders) as server:
+        try:
+            assert any("is running at" in line for line in server.stdout)
+            yield f"http://127.0.0.1:{port}/formgrader"
+        finally:
+            server.terminate()
+            server.communicate()
 
 
 def configure(root, text):

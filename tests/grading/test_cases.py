@@ -70,8 +70,8 @@ CLASS = {
     "another": (Work("04-imputation").saved_as(FILE), HELD, "another assignment"),
     "several": (
         Work().saved_as("a.ipynb").beside(Work().swap(*ROOT).saved_as("b.ipynb").files()),
-        HELD,
-        "different answers",
+        [],
+        "and not 'b.ipynb'",
     ),
     "warns": (Work().inside(FIT, WARNS), [], ESSAY),
     "unattended": (Work().everywhere(UNATTENDED), [], "Not run"),

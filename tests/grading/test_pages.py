@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import socket
 from base64 import b64encode
 
 import pytest
@@ -21,6 +20,7 @@ from tests.grading.helpers import (
     NAME,
     RIGHT,
     cell,
+    formgrader_of,
     gradebook,
     hand_in,
     likeliest,
@@ -28,7 +28,6 @@ from tests.grading.helpers import (
     page_of,
     report_of,
     scores,
-    started,
     text_in,
 )
 
@@ -169,21 +168,8 @@ def test_maths_is_found_wherever_jupyter_finds_it(text, formulas, rows, prose):
 
 @pytest.fixture
 def formgrader(hostile, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = ["--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=test", "--allow-root"]
-    options += [f"--ServerApp.jpserver_extensions={name}=False" for name in OTHER_EXTENSIONS]
-    folders = {f"JUPYTER_{kind}_DIR": str(tmp_path) for kind in ("CONFIG", "RUNTIME", "DATA")}
-    with started(hostile, "jupyter_server", *options, env=folders) as server:
-        try:
-            assert any("is running at" in line for line in server.stdout)
-            yield f"http://127.0.0.1:{port}/formgrader"
-        finally:
-            server.terminate()
-            server.communicate()
-
-
-OTHER_EXTENSIONS = ("jupyter_lsp", "jupyterlab", "notebook", "jupyterlab_jupytext")
+    with formgrader_of(hostile, tmp_path) as address:
+        yield address
 
 
 def test_formgrader_runs_no_script_and_saves_a_mark_that_survives_regrading(

@@ -7,7 +7,9 @@ import textwrap
 
 import nbformat
 
-from likeliest.grading.intake import read_submission
+from likeliest.course import MARKER, Course
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.intake import Intake
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 MEAN = 'def mean(x):\n    """The average."""\n    return sum(x) / len(x)'
@@ -183,11 +185,26 @@ def plain_work():
     return Work(PLAIN, PLAIN_ANSWERS)
 
 
-def hand_in(folder, files, templates=None, **options):
+def folder_in(root):
+    return root / "submitted" / "student" / "task"
+
+
+def intake_of(root, templates=None, limits=()):
+    """For a course in `root` whose one assignment has these notebooks."""
+    for name, template in (templates or {"averages": TEMPLATE}).items():
+        for step, content in ("solutions", template), ("exercises", Work(template, {}).notebook):
+            (root / step / "task").mkdir(parents=True, exist_ok=True)
+            (root / step / "task" / f"{name}.ipynb").write_text(json.dumps(content))
+    (root / MARKER).write_text(f"c.IntakeLimits.update({dict(limits)})")
+    return Intake(Assignment(Course(root), "task"))
+
+
+def hand_in(root, files, templates=None, limits=()):
+    (folder := folder_in(root)).mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data.bytes() if isinstance(data, Work) else data)
-    submission = read_submission(folder, templates or {"averages": TEMPLATE}, **options)
+    submission = intake_of(root, templates, limits).read("student")
     for each in submission.notebooks.values():
         assert len({c["id"] for c in each["cells"]}) == len(each["cells"])
         nbformat.validate(each)
@@ -217,3 +234,13 @@ def source_of(result, name):
 
 def all_text(result):
     return "\n".join(each["source"] for each in result["cells"])
+
+
+def doubts(submission):
+    """For each doubt's name, the cells whose scores it is about."""
+    return {doubt.name: {name for _, name in doubt.places} for doubt in submission.doubts}
+
+
+def exhibits(submission, notebook="averages"):
+    cells = submission.notebooks[notebook]["cells"]
+    return {c["metadata"]["exhibit"]["name"]: c for c in cells if "exhibit" in c["metadata"]}

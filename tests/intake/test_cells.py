@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from likeliest.grading.intake import Held, template_of
 from tests.intake.helpers import (
     ANSWERS,
     FULL,
@@ -22,6 +21,8 @@ from tests.intake.helpers import (
     Work,
     all_text,
     cell,
+    doubts,
+    exhibits,
     function_stub,
     graded,
     hand_in,
@@ -127,6 +128,8 @@ LABELS = {
 
 def take(folder, work, template=TEMPLATE):
     submission = hand_in(folder, {"averages.ipynb": work}, {"averages": template})
+    is_older = 'release="old"' in str(work.cells)
+    assert doubts(submission) == ({"edited": {"mean-long"}} if is_older else {})
     return submission.notebooks["averages"], submission.repairs
 
 
@@ -203,12 +206,9 @@ def test_plain_nbgrader_assignments(tmp_path, edit, labels):
 
 
 def test_hidden_tests_run_and_are_no_repair(tmp_path):
-    released = Work(PLAIN, {}).notebook
-    assert HIDDEN not in all_text(released)
-    template = template_of(
-        released, Work(PLAIN).write("q1-test", "assert total > 0" + HIDDEN).notebook
-    )
-    result, repairs = take(tmp_path, plain_work().write("q1", "total = 1"), template)
+    work = plain_work().write("q1", "total = 1")
+    assert HIDDEN not in all_text(work.notebook)
+    result, repairs = take(tmp_path, work, PLAIN)
     assert (passed(result), repairs) == ({"q2-test"}, ())
 
 
@@ -259,15 +259,15 @@ def test_an_experiment_below_the_tests_does_not_replace_the_answer(tmp_path):
     assert WRONG_MEAN in all_text(result)
 
 
-def test_held_when_the_student_last_tested_another_answer(tmp_path):
+def test_in_doubt_when_the_student_last_tested_another_answer(tmp_path):
     work = Work().write("mean", WRONG_MEAN).add("mean-long", MEAN)
     for name, offset, run in [("mean", 0, 3), ("mean-long", 1, 8), ("mean-typical", 0, 9)]:
         work.cells[work.place(name) + offset]["execution_count"] = run
     assert "the better of the last one" in take(tmp_path / "two", work)[1][0]
     work.cells.append(work.cells[work.place("mean-long") + 1] | {"source": WRONG_MEAN})
     work.cells[-1] |= {"id": "third", "execution_count": None}
-    with pytest.raises(Held, match="different answers to `mean`"):
-        take(tmp_path, work)
+    submission = hand_in(tmp_path, {"averages.ipynb": work})
+    assert doubts(submission) == {"two-answers": {"mean-typical", "mean-long"}}
 
 
 def test_a_syntax_error_stays_in_its_own_answer(tmp_path):
@@ -342,17 +342,18 @@ def test_metadata_and_outputs_are_never_the_students(tmp_path):
     assert not any(each.get("outputs") or each["cell_type"] == "raw" for each in result["cells"])
 
 
-def test_pasted_pictures_are_kept_and_other_attachments_are_not(tmp_path):
+def test_pasted_pictures_are_kept_and_other_attachments_are_shown_apart(tmp_path):
     work = Work()
     work.named["written-why"]["attachments"] = {
         "proof.png": {"image/png": "aGVsbG8=", "text/html": "<script>"},
         "bad.svg": {"image/svg+xml": "aGVsbG8="},
         "bad.png": {"image/png": '"><script>'},
     }
-    result, repairs = take(tmp_path, work)
-    kept = [each["attachments"] for each in result["cells"] if "attachments" in each]
+    submission = hand_in(tmp_path, {"averages.ipynb": work})
+    cells = submission.notebooks["averages"]["cells"]
+    kept = [each["attachments"] for each in cells if "attachments" in each and label(each)]
     assert kept == [{"proof.png": {"image/png": "aGVsbG8="}}]
-    assert "attachment" in repairs[0]
+    assert [*exhibits(submission)] == ["averages.ipynb/bad.svg"]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -12,7 +12,6 @@ import nbformat
 import pytest
 from nbconvert import PythonExporter
 
-from likeliest.grading.intake import Held, IntakeLimits, read_submission
 from tests.intake.helpers import (
     FULL,
     MEAN,
@@ -24,9 +23,13 @@ from tests.intake.helpers import (
     WRONG_MEAN,
     Work,
     cell,
+    doubts,
+    exhibits,
+    folder_in,
     function_stub,
     graded,
     hand_in,
+    intake_of,
     notebook,
     passed,
     plain_work,
@@ -83,7 +86,6 @@ REPAIRED = {
     "in a zip from Windows": ({"w.zip": zipped({"a\\averages.ipynb": GOOD})}, "w.zip/a/"),
     "the same twice": ({"a.ipynb": GOOD, "b.ipynb": GOOD}, "not 'b.ipynb'"),
     "a half-done copy": ({"a.ipynb": Work().unanswer("spread"), "b.ipynb": GOOD}, "not 'a.ipynb'"),
-    "a backup": ({"averages.ipynb": GOOD, "averages-Copy1.ipynb": WRONG}, "-Copy1"),
 }
 CLEAN = {
     "CRLF": {"averages.ipynb": GOOD.replace(b"\n", b"\r\n").replace(b"\\n", b"\\r\\n")},
@@ -96,14 +98,12 @@ CLEAN = {
         "timestamp.txt": b"2026-01-30 15:00:00 UTC",
     },
     "a scratch notebook": {"averages.ipynb": GOOD, "Untitled.ipynb": Work(notebook([], "x"))},
-    "last week's too": {"averages.ipynb": GOOD, "medians.ipynb": other_assignment()},
-    "a printout too": {"averages.ipynb": GOOD, "averages.pdf": PDF},
-    "an export too": {"averages.ipynb": GOOD, "averages.py": WRONG_MEAN.encode()},
+    "an export too": {"averages.ipynb": GOOD, "averages.py": MEAN.encode()},
+    "an empty online text": {"averages.ipynb": GOOD, "onlinetext.html": b"<html><p> </p></html>"},
 }
-HELD = {
+UNREADABLE = {
     "truncated": ({"averages.ipynb": GOOD[:900]}, "cut short"),
     "empty": ({"averages.ipynb": b""}, "is empty"),
-    "a PDF": ({"averages.pdf": PDF}, "no notebook, only 'averages.pdf'"),
     "a renamed PDF": ({"averages.ipynb": PDF}, "is a PDF"),
     "a saved page": ({"averages.ipynb": b"\n<!DOCTYPE html>"}, "web page"),
     "a merge conflict": ({"averages.ipynb": b'{\n<<<<<<< HEAD\n"a": 1}'}, "merge conflict"),
@@ -111,6 +111,12 @@ HELD = {
     "other JSON": ({"averages.ipynb": b"[1, 2]"}, "no list of cells"),
     "a damaged cell": ({"averages.ipynb": b'{"cells": [{"source": [1]}]}'}, "Cell 1"),
     "deep nesting": ({"averages.ipynb": b"[" * 200_000}, "nested"),
+    "a truncated zip": ({"w.zip": zipped({"averages.ipynb": GOOD})[:-30]}, "not a whole zip"),
+    "a zip that climbs": ({"w.zip": zipped({"../averages.ipynb": GOOD})}, "leads out"),
+    "a zip by bzip2": ({"w.zip": zipped({"a.ipynb": GOOD}, zipfile.ZIP_BZIP2)}, "usual method"),
+}
+NO_NOTEBOOK = {
+    "a PDF": ({"averages.pdf": PDF}, "no notebook, only 'averages.pdf'"),
     "nothing": ({}, "no notebook"),
     "only a checkpoint": ({".ipynb_checkpoints/averages-checkpoint.ipynb": GOOD}, "no notebook"),
     "the wrong assignment": (
@@ -118,22 +124,46 @@ HELD = {
         "another assignment, 'medians'",
     ),
     "the wrong one, bare": ({"averages.ipynb": other_assignment().strip()}, "does not look like"),
-    "an unrelated script": ({"averages.py": b"print(1)"}, "does not look like"),
-    "several plausible": ({"a.ipynb": GOOD, "b.ipynb": WRONG}, "'a.ipynb' and 'b.ipynb' hold"),
+    "an unrelated script": ({"averages.py": b"print(1)"}, "only 'averages.py'"),
+}
+MEANS = {"mean-typical", "mean-long"}
+# The files, the tests that the one which is graded passes, and the doubts.
+IN_DOUBT = {
+    "none rightly named": ({"a.ipynb": GOOD, "b.ipynb": WRONG}, FULL, {"versions": MEANS}),
     "only a helper differs": (
         {
             f"{n}.ipynb": Work().extend("mean", after=" + shift").add("setup", f"shift = {n}")
             for n in (0, 1)
         },
-        "different answers",
+        FULL,
+        {"versions": FULL},
     ),
-    "a later download": ({"averages.ipynb": WRONG, "averages (1).ipynb": GOOD}, "different"),
-    "the later one truncated": ({"averages.ipynb": WRONG, "final.ipynb": GOOD[:99]}, "cut short"),
-    "blank, with a printout": ({"averages.ipynb": BLANK, "averages.pdf": PDF}, "no answers"),
-    "a truncated zip": ({"w.zip": zipped({"averages.ipynb": GOOD})[:-30]}, "not a whole zip"),
-    "a zip that climbs": ({"w.zip": zipped({"../averages.ipynb": GOOD})}, "leads out"),
-    "a zip by bzip2": ({"w.zip": zipped({"a.ipynb": GOOD}, zipfile.ZIP_BZIP2)}, "usual method"),
-    "deep folders": ({"a/" * 13 + "averages.ipynb": GOOD}, "levels of folders"),
+    "a later download": (
+        {"averages.ipynb": WRONG, "averages (1).ipynb": GOOD},
+        set(),
+        {"versions": MEANS},
+    ),
+    "a better export": (
+        {"averages.ipynb": WRONG, "averages.py": MEAN.encode()},
+        set(),
+        {"versions": MEANS},
+    ),
+    "the later one truncated": (
+        {"averages.ipynb": GOOD, "final.ipynb": GOOD[:99]},
+        FULL,
+        {"damaged-file": set()},
+    ),
+    "a truncated zip too": (
+        {"averages.ipynb": GOOD, "w.zip": zipped({"averages.ipynb": GOOD})[:-30]},
+        FULL,
+        {"damaged-file": set()},
+    ),
+    "blank, with a printout": (
+        {"averages.ipynb": BLANK, "averages.pdf": PDF},
+        set(),
+        {"answers-elsewhere": FULL},
+    ),
+    "no time": ({"averages.ipynb": GOOD, "timestamp.txt": b"soon"}, FULL, {"bad-time": set()}),
 }
 
 
@@ -150,9 +180,10 @@ def test_repaired(tmp_path, case):
     assert source_of(submission.notebooks["averages"], "written-why") == WHY
     assert said in " ".join(submission.repairs)
     assert submission.files == {}
-    before = snapshot(tmp_path)
-    assert read_submission(tmp_path, {"averages": TEMPLATE}) == submission
-    assert snapshot(tmp_path) == before
+    assert submission.doubts == ()
+    before = snapshot(folder_in(tmp_path))
+    assert intake_of(tmp_path).read("student") == submission
+    assert snapshot(folder_in(tmp_path)) == before
 
 
 @pytest.mark.parametrize("case", CLEAN)
@@ -160,19 +191,24 @@ def test_needs_no_repair(tmp_path, case):
     submission = hand_in(tmp_path, CLEAN[case])
     assert submission.repairs == ()
     assert submission.notebooks["averages"] == Work().notebook
-    assert set(submission.files) <= {
-        "Untitled.ipynb",
-        "medians.ipynb",
-        "averages.pdf",
-        "averages.py",
-    }
+    assert submission.doubts == ()
 
 
-@pytest.mark.parametrize("case", HELD)
-def test_held(tmp_path, case):
-    files, cause = HELD[case]
-    with pytest.raises(Held, match=cause):
-        hand_in(tmp_path, files)
+@pytest.mark.parametrize("case", UNREADABLE | NO_NOTEBOOK)
+def test_no_mark(tmp_path, case):
+    files, cause = (UNREADABLE | NO_NOTEBOOK)[case]
+    submission = hand_in(tmp_path, files)
+    (doubt,) = submission.doubts
+    assert doubt.name == ("unreadable" if case in UNREADABLE else "no-notebook")
+    assert cause in doubt.cause
+    assert not submission.notebooks
+
+
+@pytest.mark.parametrize("case", IN_DOUBT)
+def test_a_mark_in_doubt(tmp_path, case):
+    files, passing, raised = IN_DOUBT[case]
+    submission = hand_in(tmp_path, files)
+    assert (passed(submission.notebooks["averages"]), doubts(submission)) == (passing, raised)
 
 
 def as_node(work):
@@ -258,20 +294,15 @@ def test_a_script_of_the_functions_alone(tmp_path):
     ],
     ids=["in an answer cell", "in a new cell", "in a new notebook"],
 )
-def test_answers_in_an_imported_module_are_held_with_a_remedy_that_works(tmp_path, work):
+def test_answers_in_an_imported_module_are_used_or_have_a_remedy_that_works(tmp_path, work):
     module = f"import math\n\n{MEAN}\n\n\n{SPREAD}\n"
     files = {"averages.ipynb": work("from mine import *"), "mine.py": module.encode()}
-    with pytest.raises(Held, match=r"imports its answers from 'mine\.py'\. Paste"):
-        hand_in(tmp_path, files)
+    submission = hand_in(tmp_path, files)
+    is_used = passed(submission.notebooks["averages"]) == FULL
+    assert is_used or doubts(submission) == {"imported-answers": FULL}
     result = hand_in(tmp_path, files | {"averages.ipynb": work(module)}).notebooks["averages"]
     assert passed(result) == FULL
     assert any(WHY in each["source"] for each in result["cells"])
-
-
-def test_one_file_may_be_given_directly(tmp_path):
-    (tmp_path / "averages.ipynb").write_bytes(GOOD)
-    submission = read_submission(tmp_path / "averages.ipynb", {"averages": TEMPLATE})
-    assert (passed(submission.notebooks["averages"]), submission.repairs) == (FULL, ())
 
 
 def test_other_files_stay_beside_the_notebook(tmp_path):
@@ -294,13 +325,16 @@ def test_several_notebooks_are_known_by_content(tmp_path):
 def test_one_of_several_notebooks_not_handed_in(tmp_path):
     submission = hand_in(tmp_path, {"averages.ipynb": GOOD}, TWO)
     assert submission.notebooks["sums"] == PLAIN
-    assert submission.repairs == ("'sums.ipynb' was not handed in, and is marked as unanswered.",)
+    assert submission.repairs == ("sums.ipynb: It was not handed in, and is marked as unanswered.",)
+    assert (submission.missing, submission.doubts) == ({"sums"}, ())
 
 
 @pytest.mark.parametrize("second", [{"sums.ipynb": b"{"}, {"sums.pdf": PDF}])
-def test_one_of_several_notebooks_unreadable(tmp_path, second):
-    with pytest.raises(Held, match="sums"):
-        hand_in(tmp_path, {"averages.ipynb": GOOD} | second, TWO)
+def test_one_of_several_notebooks_in_another_form(tmp_path, second):
+    submission = hand_in(tmp_path, {"averages.ipynb": GOOD} | second, TWO)
+    assert doubts(submission)["answers-elsewhere"] == PLAIN_FULL
+    assert (submission.missing, [*exhibits(submission, "sums")]) == (set(), [*second])
+    assert "may be in another cell" in source_of(submission.notebooks["sums"], "q3")
 
 
 def test_notebooks_that_differ_only_in_their_names(tmp_path):
@@ -313,16 +347,17 @@ def test_notebooks_that_differ_only_in_their_names(tmp_path):
 def test_links_and_pipes_are_never_followed(tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "elsewhere/averages.ipynb").write_bytes(GOOD)
-    folder = tmp_path / "student"
-    folder.mkdir()
+    (folder := folder_in(tmp_path)).mkdir(parents=True)
     (folder / "averages.ipynb").symlink_to(tmp_path / "elsewhere/averages.ipynb")
     (folder / "folder").symlink_to(tmp_path / "elsewhere")
     os.mkfifo(folder / "pipe.ipynb")
-    (tmp_path / "link").symlink_to(tmp_path / "elsewhere")
-    for path in (folder, tmp_path / "link"):
-        with pytest.raises(Held, match="never followed"):
-            read_submission(path, {"averages": TEMPLATE})
-    submission = hand_in(folder, {"mine.ipynb": WRONG})
+    (tmp_path / "submitted/linked").mkdir()
+    (tmp_path / "submitted/linked/task").symlink_to(tmp_path / "elsewhere")
+    for student in ("student", "linked"):
+        submission = intake_of(tmp_path).read(student)
+        assert "never followed" in submission.doubts[0].cause
+        assert not submission.notebooks
+    submission = hand_in(tmp_path, {"mine.ipynb": WRONG})
     assert (passed(submission.notebooks["averages"]), submission.files) == (set(), {})
 
 
@@ -332,9 +367,10 @@ def test_stored_output_does_not_count_and_is_never_parsed(tmp_path, indent):
     stream = {"output_type": "stream", "name": "stdout", "text": ['a ] "\n'] * 400_000}
     work.named["mean"]["outputs"] = [stream]
     data = json.dumps(work.notebook, indent=indent).encode()
-    (tmp_path / "averages.ipynb").write_bytes(data)
+    hand_in(tmp_path, {"averages.ipynb": data})
+    intake = intake_of(tmp_path, limits={"notebook_bytes": 10_000})
     tracemalloc.start()
-    submission = hand_in(tmp_path, {}, limits=IntakeLimits(notebook_bytes=10_000))
+    submission = intake.read("student")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert source_of(submission.notebooks["averages"], "mean") == work.named["mean"]["source"]
@@ -351,12 +387,13 @@ def test_stored_output_does_not_count_and_is_never_parsed(tmp_path, indent):
         ({"lines": 5}, "more than 5 lines"),
         ({"cells": 5}, "more than 5 cells"),
         ({"files": 1}, "more than 1 files"),
+        ({"depth": 1}, "levels of folders"),
     ],
 )
 def test_limits_hold_inside_a_zip_too(tmp_path, limit, cause):
-    files = {"w.zip": zipped({"averages.ipynb": GOOD, "zeros": bytes(200_000)})}
-    with pytest.raises(Held, match=cause):
-        hand_in(tmp_path, files, limits=IntakeLimits(**limit))
+    files = {"w.zip": zipped({"averages.ipynb": GOOD, "a/b/zeros": bytes(200_000)})}
+    (doubt,) = hand_in(tmp_path, files, limits=limit).doubts
+    assert (doubt.name, cause in doubt.cause) == ("too-large", True)
 
 
 def test_odd_characters_can_be_written_out_again(tmp_path):

@@ -182,7 +182,7 @@ class MarkingView(Preprocessor):
             flags = grading_of(cell)
             is_marked = flags.get("solution") and (flags.get("grade") or cell.cell_type != "code")
             model = answers.get(grade_id(cell)) if is_marked else None
-            guide = MODEL_ANSWER.format(_given(model)) if model else Markup()
+            guide = inert.beside(nb, cell) + (MODEL_ANSWER.format(_given(model)) if model else "")
             if cell.cell_type == "markdown":
                 view = _given(cell) if cell.source in assignment.texts else inert.rendered(cell)
                 cell.source = inert.html_block(view + guide + RAISED_HATS)

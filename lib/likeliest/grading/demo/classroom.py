@@ -173,7 +173,8 @@ class Student:
         rng = random.Random(-self.number)
         bodies = {function: rng.choice(choices) for function, choices in RIGHT.items()}
         bodies |= dict(WRONG[name] for name in self.habits.mistakes)
-        note = f"# Generated for student {self.number}.\n"
+        # Beside a blank written part, a comment would be shown to the marker as a possible answer.
+        note = f"# Generated for student {self.number}.\n" if self.habits.writes else ""
         bodies = {name: note + textwrap.dedent(body).strip() for name, body in bodies.items()}
         return answered(released, bodies, rng.choice(WRITTEN) if self.habits.writes else None)
 

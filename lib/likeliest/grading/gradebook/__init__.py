@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Collection, Iterator
 
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.releases import Releases
 from likeliest.grading.gradebook import manual, saving
 from likeliest.grading.gradebook.accepting import read_accepted, settle
 from likeliest.grading.gradebook.database import Database, transaction
@@ -26,6 +27,7 @@ def register(assignment: Assignment) -> None:
     """Record a release."""
     with opened(assignment.settings) as db, transaction(db):
         write_assignment(db, assignment)
+        Releases(assignment).keep()
 
 
 class Gradebook:

@@ -18,6 +18,7 @@ from likeliest.grading.intake.limits import IntakeLimits, require_count, require
 TIMESTAMP = "timestamp.txt"
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "venv", "site-packages"}
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+NOT_REGULAR = "is a link or a special file, which is never followed"
 MAX_MEMBERS = 100_000  # with litter, which the limit on files leaves out
 ENCRYPTED, UTF8_NAMES = 0x1, 0x800
 
@@ -68,7 +69,7 @@ def folder_entries(root: Path, depth: int) -> Iterator[Entry]:
 def file_entry(file: Path, path: PurePosixPath) -> Entry:
     status = file.lstat()
     if not stat.S_ISREG(status.st_mode):
-        return Entry(path, refusal="is a link or a special file, which is never followed")
+        return Entry(path, refusal=NOT_REGULAR)
     return Entry(path, status.st_size, partial(_read_file, file, status.st_size))
 
 
@@ -96,7 +97,7 @@ def zip_entries(archive: zipfile.ZipFile, depth: int) -> Iterator[Entry]:
             continue
         require_count("The archive", len(path.parts) - 1, depth, "levels of folders")
         if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
-            yield Entry(path, refusal="is a link or a special file, which is never followed")
+            yield Entry(path, refusal=NOT_REGULAR)
         elif member.flag_bits & ENCRYPTED:
             yield Entry(path, refusal="is protected by a password")
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -126,20 +127,28 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise Held(f"'{printable(member.filename)}' is damaged in its zip archive.") from None
 
 
-def list_submission(path: Path, limits: IntakeLimits) -> tuple[list[Entry], list[str]]:
-    """A submission's files, with zipped work unpacked, and a sentence on each one passed over."""
-    found: Iterable[Entry]
-    if stat.S_ISDIR(path.lstat().st_mode):
-        found = folder_entries(path, limits.depth)
-    else:
-        found = [file_entry(path, PurePosixPath(printable(path.name)))]
+def list_submission(
+    folder: Path, limits: IntakeLimits
+) -> tuple[list[Entry], dict[PurePosixPath, Held]]:
+    """A submission's files, with zipped work unpacked, and why each of the rest cannot be read."""
+    if folder.is_symlink():
+        raise Held(f"The student's folder {NOT_REGULAR}.")
     entries: list[Entry] = []
-    for entry in _within(found, limits):
-        entries += _unzipped(entry, limits) if entry.path.suffix.lower() == ".zip" else [entry]
+    faults = {}
+    for entry in _within(folder_entries(folder, limits.depth), limits):
+        try:
+            is_zip = entry.path.suffix.lower() == ".zip" and not entry.refusal
+            members = unzipped(entry, limits) if is_zip else []
+        except Held as fault:
+            faults[entry.path] = fault
+            continue
+        # An archive of data is left for the notebook to open.
+        has_code = any({".ipynb", ".py"} & set(each.path.suffixes) for each in members)
+        entries += members if has_code else [entry]
         require_count("The submission", len(entries), limits.files, "files")
     entries = [each for each in _within(entries, limits) if str(each.path) != TIMESTAMP]
-    skipped = [f"'{each.path}' {each.refusal}." for each in entries if each.refusal]
-    return [each for each in entries if not each.refusal], skipped
+    faults |= {e.path: Held(f"'{e.path}' {e.refusal}.") for e in entries if e.refusal}
+    return [each for each in entries if not each.refusal], faults
 
 
 def _within(entries: Iterable[Entry], limits: IntakeLimits) -> list[Entry]:
@@ -152,24 +161,20 @@ def _within(entries: Iterable[Entry], limits: IntakeLimits) -> list[Entry]:
     return kept
 
 
-def _unzipped(entry: Entry, limits: IntakeLimits) -> list[Entry]:
-    """An archive's files if it holds code. An archive of data is left for the notebook to open."""
-    if entry.refusal:
-        return [entry]
+def unzipped(entry: Entry, limits: IntakeLimits) -> list[Entry]:
     data = entry.read()
     # Counted by their signature, because listing millions of members would take gigabytes.
     require_count(f"'{entry.path}'", data.count(b"PK\x01\x02"), MAX_MEMBERS, "members")
     archive = open_zip(io.BytesIO(data), str(entry.path))
     members = _within(zip_entries(archive, limits.depth), limits)
-    if not any({".ipynb", ".py"} & set(each.path.suffixes) for each in members):
-        return [entry]
     return [Entry(entry.path / each.path, each.size, each.read, each.refusal) for each in members]
 
 
 def supporting_files(
-    entries: list[Entry], folder: PurePosixPath, limits: IntakeLimits
+    entries: list[Entry], graded: list[PurePosixPath], limits: IntakeLimits
 ) -> dict[str, bytes]:
-    """The files' contents, named so that those beside a notebook in `folder` stay beside it."""
+    """The files' contents, named so that those beside the graded notebook stay beside it."""
+    folder = graded[-1].parent
     require_size("The rest of the submission", sum(e.size for e in entries), limits.other_bytes)
     named: dict[PurePosixPath, Entry] = {}
     for entry in sorted(entries, key=lambda each: each.path.is_relative_to(folder)):

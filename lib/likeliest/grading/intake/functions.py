@@ -4,9 +4,9 @@ import re
 from collections.abc import Generator, Iterator
 from enum import IntEnum
 
-from likeliest.errors import Held
-from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, added_text, squeezed, tidy
+from likeliest.grading.doubt import Doubt
+from likeliest.grading.intake import code, doubts
+from likeliest.grading.intake.cells import SentCell, added_text, squeezed, tidy
 from likeliest.grading.intake.matching import gap
 from likeliest.grading.intake.mending import as_code, without_stub_raise
 from likeliest.grading.intake.template import Slot, Template
@@ -22,7 +22,7 @@ class Progress(IntEnum):
     WRITTEN = 3
 
 
-def settle_code(cells: list[Cell], slot: Slot, template: Template) -> Iterator[str]:
+def settle_code(cells: list[SentCell], slot: Slot, template: Template) -> Iterator[str | Doubt]:
     """Leave at most one cell in an answer's slot: the one that holds the answer."""
     rivals = _rivals(cells, slot, template)
     attempts = [cell for cell in cells if cell.slot == slot.index or cell in rivals]
@@ -43,7 +43,7 @@ def settle_code(cells: list[Cell], slot: Slot, template: Template) -> Iterator[s
         )
 
 
-def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
+def _rivals(cells: list[SentCell], slot: Slot, template: Template) -> set[SentCell]:
     """The cells outside the slot that may hold its answer."""
     if not slot.functions:
         if any(c.slot == slot.index and added_text(c.source, slot.released) for c in cells):
@@ -54,7 +54,7 @@ def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
         rf"^(?:(?:def|class) +(?:{names})\b|(?:{names}) *=|from .*\b(?:{names})\b)", re.M
     )
 
-    def is_the_students(cell: Cell) -> bool:
+    def is_the_students(cell: SentCell) -> bool:
         if cell.slot is None:
             return True
         home = template.slots[cell.slot]
@@ -72,7 +72,7 @@ def _rivals(cells: list[Cell], slot: Slot, template: Template) -> set[Cell]:
     }
 
 
-def _code(cell: Cell, slot: Slot) -> str:
+def _code(cell: SentCell, slot: Slot) -> str:
     if cell.kind == "code":
         return without_stub_raise(cell.source, slot)
     return without_stub_raise(as_code(cell.source, slot), slot)
@@ -82,7 +82,7 @@ def _definitions(source: str, slot: Slot) -> list[code.Statement]:
     return [each for each in code.statements(source) if each.binds & slot.functions]
 
 
-def _progress(cell: Cell, slot: Slot) -> Progress:
+def _progress(cell: SentCell, slot: Slot) -> Progress:
     source = _code(cell, slot)
     given = {squeezed(each.text) for each in code.statements(slot.source)}
     new = [each for each in code.statements(source) if squeezed(each.text) not in given]
@@ -95,8 +95,8 @@ def _progress(cell: Cell, slot: Slot) -> Progress:
 
 
 def _select(
-    cells: list[Cell], attempts: list[Cell], slot: Slot, template: Template
-) -> Generator[str, None, Cell]:
+    cells: list[SentCell], attempts: list[SentCell], slot: Slot, template: Template
+) -> Generator[str | Doubt, None, SentCell]:
     """Of the furthest attempts, the one that the tests meet in a run from the top."""
     progress = {cell: _progress(cell, slot) for cell in attempts}
     furthest = max(progress.values())
@@ -117,7 +117,10 @@ def _select(
         call = f'check("{slot.grade_id}", '
         has_rubric = any(each.is_test and each.source.startswith(call) for each in template.slots)
         tried = [chosen, best[-1]] if has_rubric and best[-1] in differing else [chosen]
-        _require_agreement(tried, best, later[0] if later else None, slot)
+        is_stale = later and (chosen.run or 0) <= (later[0].run or 0)
+        last = _last_tested(best, later[0]) if is_stale else None
+        if last and _essence(last, slot) not in [_essence(cell, slot) for cell in tried]:
+            yield doubts.two_answers(slot.grade_id, template.scores_of([slot]))
         met = "the one that its tests meet when the notebook is run from the top"
         marked = f"the better of the last one and {met}" if len(tried) > 1 else met
         yield f"There are different answers to `{slot.grade_id}`. The one marked is {marked}."
@@ -138,30 +141,21 @@ def _select(
     must_stay = chosen.slot is not None or shared or needed_earlier
     if slot.functions and chosen.slot != slot.index and must_stay:
         source = "\n\n".join(each.text for each in _definitions(_code(chosen, slot), slot))
-        cells.insert(cells.index(chosen) + 1, chosen := Cell("code", source))
+        cells.insert(cells.index(chosen) + 1, chosen := SentCell("code", source))
     chosen.slot = slot.index
     return chosen
 
 
-def _essence(cell: Cell, slot: Slot) -> list[str]:
+def _essence(cell: SentCell, slot: Slot) -> list[str]:
     return [tidy(each.text) for each in _definitions(_code(cell, slot), slot)]
 
 
-def _require_agreement(tried: list[Cell], best: list[Cell], test: Cell | None, slot: Slot) -> None:
-    """Hold the submission if the student last tested an answer that will not be tried."""
-    if test is None or test.run is None:
-        return
-    ran_before = {cell.run: cell for cell in best if cell.run is not None and cell.run < test.run}
-    if not ran_before or (tried[0].run or 0) > test.run:
-        return
-    if _essence(ran_before[max(ran_before)], slot) not in [_essence(cell, slot) for cell in tried]:
-        raise Held(
-            f"There are different answers to `{slot.grade_id}`: the student last tested one, and "
-            "a run from the top would test another. Ask which is meant, and delete the other."
-        )
+def _last_tested(attempts: list[SentCell], test: SentCell) -> SentCell | None:
+    earlier = {c.run: c for c in attempts if c.run is not None and c.run < (test.run or 0)}
+    return earlier[max(earlier)] if earlier else None
 
 
-def _set_aside(cell: Cell, slot: Slot, cells: list[Cell], silence: bool) -> None:
+def _set_aside(cell: SentCell, slot: Slot, cells: list[SentCell], silence: bool) -> None:
     """Make an attempt one of the student's own cells, or drop it if it is only the stub."""
     cell.slot = None
     untouched = not added_text(cell.source, slot.released)

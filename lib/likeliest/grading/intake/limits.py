@@ -24,11 +24,15 @@ class IntakeLimits:
     depth: int = 12
 
 
+class TooLarge(Held):
+    """Past one of the limits, which the instructor can raise."""
+
+
 def require_size(what: str, size: int, limit: int) -> None:
     if size > limit:
-        raise Held(f"{what} takes {size / MB:,.1f} MB, and the limit is {limit / MB:,g} MB.")
+        raise TooLarge(f"{what} takes {size / MB:,.1f} MB, and the limit is {limit / MB:,g} MB.")
 
 
 def require_count(what: str, count: int, limit: int, things: str) -> None:
     if count > limit:
-        raise Held(f"{what} has more than {limit:,} {things}, which is the limit.")
+        raise TooLarge(f"{what} has more than {limit:,} {things}, which is the limit.")

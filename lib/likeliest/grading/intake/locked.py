@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, added_text, line_set, squeezed, tidy
+from likeliest.grading.intake.cells import SentCell, added_text, line_set, squeezed, tidy
 from likeliest.grading.intake.template import Slot, Template
 
 RELEASE = re.compile(r"check = load_checks\([^()\n]*release=[^()\n]*\)")
 
 
-def restore_locked(cells: list[Cell], template: Template) -> Iterator[str]:
+def restore_locked(cells: list[SentCell], template: Template) -> Iterator[str]:
     """Leave at most one cell in each of the instructor's slots, and say what was done."""
-    result: list[Cell] = []
+    result: list[SentCell] = []
     seen: set[int] = set()
     is_earlier_release = False
     for cell in cells:
@@ -54,7 +54,7 @@ def title(slot: Slot) -> str:
     return f"The {'test' if slot.is_test else 'locked'} cell `{slot.grade_id}`"
 
 
-def _edit_report(slot: Slot, own: list[Cell]) -> str:
+def _edit_report(slot: Slot, own: list[SentCell]) -> str:
     restored = f"{title(slot)} differed from the released one, and was put back."
     if not own:
         return restored
@@ -63,25 +63,25 @@ def _edit_report(slot: Slot, own: list[Cell]) -> str:
     return f"{restored} What had been added to it is now in a cell of its own."
 
 
-def _is_other_release(cell: Cell, slot: Slot) -> bool:
+def _is_other_release(cell: SentCell, slot: Slot) -> bool:
     changed = added_text(cell.source, slot.released)
     return bool(RELEASE.search(slot.released) and RELEASE.fullmatch(changed))
 
 
-def _addition(cell: Cell, slot: Slot, template: Template) -> list[Cell]:
+def _addition(cell: SentCell, slot: Slot, template: Template) -> list[SentCell]:
     added = added_text(cell.source, slot.released)
     if not added:
         return []
     if slot.kind != "code":
         if cell.kind == "code" and code.DEFINITION.search(cell.source):
-            return [Cell("code", cell.source, run=cell.run)]
-        return [Cell("markdown", added, attachments=cell.attachments)]
+            return [SentCell("code", cell.source, run=cell.run)]
+        return [SentCell("markdown", added, attachments=cell.attachments)]
     running = set(code.lines_of(_worth_running(cell.source, slot, template)))
     known = line_set(slot.released) | {""}
     lines = code.comment_out(cell.source, set(range(cell.source.count("\n") + 1)) - running)
     pairs = enumerate(zip(cell.source.split("\n"), lines.split("\n"), strict=True))
     kept = [new for number, (old, new) in pairs if number in running or squeezed(old) not in known]
-    return [Cell("code", "\n".join(kept), run=cell.run)]
+    return [SentCell("code", "\n".join(kept), run=cell.run)]
 
 
 def _worth_running(source: str, slot: Slot, template: Template) -> list[code.Statement]:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, line_set, tidy
+from likeliest.grading.intake.cells import SentCell, line_set, tidy
 from likeliest.grading.intake.mending import as_code
 from likeliest.grading.intake.template import Slot, Template
 
 
-def match(cells: list[Cell], template: Template) -> None:
+def match(cells: list[SentCell], template: Template) -> None:
     """Set each cell's `slot`. Copies of one cell share a slot."""
     labels = {slot.grade_id: slot.index for slot in template.slots if slot.grade_id}
     for cell in cells:
@@ -23,7 +23,7 @@ def match(cells: list[Cell], template: Template) -> None:
             step(cells, template)
 
 
-def gap(cells: Sequence[Cell], index: int) -> list[Cell]:
+def gap(cells: Sequence[SentCell], index: int) -> list[SentCell]:
     """The student's own cells at the place where the template has cell `index`."""
     known = [(cell.slot, place) for place, cell in enumerate(cells) if cell.slot is not None]
     before = max((each for each in known if each[0] < index), default=(0, -1))[1]
@@ -31,12 +31,12 @@ def gap(cells: Sequence[Cell], index: int) -> list[Cell]:
     return [cell for cell in cells[before + 1 : after] if cell.slot is None]
 
 
-def _vacant(cells: list[Cell], template: Template) -> list[Slot]:
+def _vacant(cells: list[SentCell], template: Template) -> list[Slot]:
     taken = {cell.slot for cell in cells}
     return [slot for slot in template.slots if slot.index not in taken]
 
 
-def _by_id(cells: list[Cell], template: Template) -> None:
+def _by_id(cells: list[SentCell], template: Template) -> None:
     ids = {cell["id"]: n for n, cell in enumerate(template.notebook["cells"]) if cell.get("id")}
     texts = {slot.released for slot in template.slots}
     found = [(cell, ids[each]) for cell in cells for each in cell.ids if each in ids]
@@ -51,7 +51,7 @@ def _by_id(cells: list[Cell], template: Template) -> None:
             cell.slot = index
 
 
-def _by_text(cells: list[Cell], template: Template) -> None:
+def _by_text(cells: list[SentCell], template: Template) -> None:
     by_text: dict[str, list[Slot]] = {}
     for slot in template.slots:
         by_text.setdefault(slot.released, []).append(slot)
@@ -73,7 +73,7 @@ def _by_text(cells: list[Cell], template: Template) -> None:
             previous = cell.slot
 
 
-def _by_function(cells: list[Cell], template: Template) -> None:
+def _by_function(cells: list[SentCell], template: Template) -> None:
     for slot in _vacant(cells, template):
         for cell in gap(cells, slot.index) if slot.functions else []:
             if cell.kind == "code" and slot.functions & set(code.DEFINITION.findall(cell.source)):
@@ -81,7 +81,7 @@ def _by_function(cells: list[Cell], template: Template) -> None:
                 break
 
 
-def _by_likeness(cells: list[Cell], template: Template) -> None:
+def _by_likeness(cells: list[SentCell], template: Template) -> None:
     for slot in _vacant(cells, template):
         if slot.is_answer or not (wanted := _parts(slot.released, slot.kind)):
             continue
@@ -99,7 +99,7 @@ def _parts(source: str, kind: str) -> set[str]:
     return line_set(source) if kind == "code" else set(source.split())
 
 
-def _by_place(cells: list[Cell], template: Template) -> None:
+def _by_place(cells: list[SentCell], template: Template) -> None:
     for kind in ("code", "markdown"):
         vacant = [s for s in _vacant(cells, template) if s.is_answer and s.kind == kind]
         places = [(slot, gap(cells, slot.index)) for slot in vacant]
@@ -112,7 +112,7 @@ def _by_place(cells: list[Cell], template: Template) -> None:
                     cell.slot = slot.index
 
 
-def _is_miscast(cell: Cell, slot: Slot) -> bool:
+def _is_miscast(cell: SentCell, slot: Slot) -> bool:
     """Whether a cell of the other kind reads like what the slot asks for."""
     if slot.kind != "code":
         return code.parse(cell.source) is None and not code.binds(cell.source)

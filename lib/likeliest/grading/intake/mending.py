@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, squeezed
+from likeliest.grading.intake.cells import SentCell, squeezed
 from likeliest.grading.intake.template import Slot
 
 LONGEST_CODE = 100_000  # Longer text is a pasted picture, and is not worth parsing.
@@ -13,7 +13,7 @@ FENCED = re.compile(r"^```.*\n((?s:.*?))\n?```", re.MULTILINE)
 COLAB = re.compile(r"(from|import) +google(\.| +import +)colab\b")
 
 
-def skip_colab(cells: list[Cell]) -> Iterator[str]:
+def skip_colab(cells: list[SentCell]) -> Iterator[str]:
     """Colab's module exists only there, and its import would stop the rest of the cell."""
     names: set[str] = set()
     for cell in cells:

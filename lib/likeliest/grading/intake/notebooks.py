@@ -3,15 +3,21 @@
 import codecs
 import json
 import re
+from base64 import b64decode
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from likeliest.errors import Held
 from likeliest.files import MB
-from likeliest.grading.intake.cells import Cell, Document
+from likeliest.grading.intake.cells import Document, SentCell
+from likeliest.grading.intake.files import Entry, printable
 from likeliest.grading.intake.limits import IntakeLimits, require_count, require_size
 
+NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\)|-\d+|_)?(\.txt|\.json)?$", re.IGNORECASE)
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
+BASE64 = re.compile(r"(?=.)(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 def _json_array(depth: int) -> bytes:
@@ -23,7 +29,16 @@ def _json_array(depth: int) -> bytes:
 OUTPUTS = re.compile(rb'"outputs"\s*:\s*' + _json_array(depth=16))
 
 
-def parse_notebook(data: bytes, name: str, limits: IntakeLimits) -> Document:
+def is_notebook(entry: Entry, limits: IntakeLimits) -> bool:
+    if NOTEBOOK.search(entry.path.name):
+        return True
+    # Browsers and mail programs sometimes replace the ending, or drop it.
+    unsure = entry.path.suffix.lower() in ("", ".txt", ".json") and entry.size < limits.other_bytes
+    return unsure and b'"nbformat"' in (data := entry.read()) and b'"cell_type"' in data
+
+
+def parse_notebook(entry: Entry, limits: IntakeLimits) -> Document:
+    data, name = entry.read(), str(entry.path)
     if len(data) > min(4 * MB, limits.notebook_bytes):
         data = OUTPUTS.sub(b'"outputs": []', data)
     require_size(f"Without its outputs, '{name}'", len(data), limits.notebook_bytes)
@@ -42,15 +57,20 @@ def parse_notebook(data: bytes, name: str, limits: IntakeLimits) -> Document:
     repairs = []
     if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         repairs.append("The file began with a byte-order mark, which was ignored.")
+    attached: list[Entry] = []
     for cell, each in zip(cells, stored, strict=True):
-        if isinstance(attached := each.get("attachments"), dict):
-            cell.attachments = _pictures(attached)
-            if len(cell.attachments) < len(attached):
-                repairs.append("An attachment that is not a plain picture was left out.")
+        for label, kind, text in _attachments(each.get("attachments")):
+            if kind in PICTURES:
+                cell.attachments[label] = {kind: text}
+            elif content := b64decode(text):
+                path = entry.path / printable(PurePosixPath(label).name)
+                attached.append(Entry(path, len(content), partial(bytes, content)))
     return Document(
+        entry.path,
         cells,
         tuple(repairs),
-        assignment=_word(notebook, "metadata", "likeliest", "assignment"),
+        attached,
+        declared=_word(notebook, "metadata", "likeliest", "assignment"),
         kernel=_word(notebook, "metadata", "kernelspec", "name"),
     )
 
@@ -80,17 +100,18 @@ def _what_it_is(data: bytes, error: ValueError) -> str:
     return f"is cut short or damaged: it is not valid JSON ({error})"
 
 
-def _cell(stored: Any, where: str) -> Cell:
+def _cell(stored: Any, where: str) -> SentCell:
     source = _text(_field(stored, "source"))
     if source is None:
         raise Held(f"{where} is damaged: it has no text.")
     kind, run = _word(stored, "cell_type"), stored.get("execution_count")
-    return Cell(
+    return SentCell(
         kind if kind in ("markdown", "raw") else "code",
         source,
         _word(stored, "metadata", "nbgrader", "grade_id"),
         (_word(stored, "id"), _word(stored, "metadata", "id")),  # Colab uses the second.
         run if isinstance(run, int) else None,
+        _word(stored, "metadata", "nbgrader", "checksum"),
     )
 
 
@@ -105,13 +126,13 @@ def _text(value: Any) -> str | None:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _pictures(attachments: dict[str, Any]) -> dict[str, dict[str, str]]:
-    return {
-        _text(name) or "": {kind: data}
-        for name, bundle in attachments.items()
-        for kind in PICTURES
-        if (data := _text(_field(bundle, kind))) and BASE64.fullmatch(data)
-    }
+def _attachments(stored: Any) -> Iterator[tuple[str, str, str]]:
+    """Each one's name, kind and content in base 64."""
+    for name, bundle in stored.items() if isinstance(stored, dict) else ():
+        for kind, content in bundle.items() if isinstance(bundle, dict) else ():
+            text = _text(content) or ""
+            if BASE64.fullmatch("".join(text.split())):
+                yield _text(name) or "", kind, text
 
 
 def _field(value: Any, *keys: str) -> Any:

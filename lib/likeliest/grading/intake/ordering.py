@@ -5,19 +5,19 @@ from difflib import SequenceMatcher
 from itertools import count
 
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, tidy
+from likeliest.grading.intake.cells import SentCell, tidy
 from likeliest.grading.intake.limits import require_count
 from likeliest.grading.intake.template import Template
 
 MAX_MOVES = 100
 
 
-def is_in_order(cells: list[Cell]) -> bool:
+def is_in_order(cells: list[SentCell]) -> bool:
     order = [cell.slot for cell in cells if cell.slot is not None]
     return order == sorted(order)
 
 
-def arrange(cells: list[Cell], template: Template) -> None:
+def arrange(cells: list[SentCell], template: Template) -> None:
     """Fill the vacant slots from the template, and put every cell in its place."""
     order = [cell.slot for cell in cells if cell.slot is not None]
     unmoved = set(order)
@@ -26,7 +26,7 @@ def arrange(cells: list[Cell], template: Template) -> None:
         unmoved = {slot for start, _, size in blocks for slot in order[start : start + size]}
     # Own cells follow what is put back after their neighbour, such as imports, but not a test.
     stops = [slot.index for slot in template.slots if slot.index in unmoved or slot.is_test]
-    own_before: dict[int, list[Cell]] = {}
+    own_before: dict[int, list[SentCell]] = {}
     previous = -1
     for cell in cells:
         if cell.slot is None:
@@ -38,11 +38,11 @@ def arrange(cells: list[Cell], template: Template) -> None:
     cells.clear()
     for slot in template.slots:
         cells += own_before.get(slot.index, [])
-        cells.append(filled.get(slot.index) or Cell(slot.kind, slot.source, slot=slot.index))
+        cells.append(filled.get(slot.index) or SentCell(slot.kind, slot.source, slot=slot.index))
     cells += own_before.get(len(template.slots), [])
 
 
-def raise_definitions(cells: list[Cell], template: Template) -> Iterator[str]:
+def raise_definitions(cells: list[SentCell], template: Template) -> Iterator[str]:
     """Move up the student's own cells that define what an earlier test needs."""
     moves = count(1)
     for test in [c for c in cells if c.slot is not None and template.slots[c.slot].is_test]:
@@ -56,14 +56,14 @@ def raise_definitions(cells: list[Cell], template: Template) -> Iterator[str]:
 
 
 def _next_move(
-    cells: list[Cell], test: Cell, template: Template
-) -> tuple[str, list[Cell], Cell] | None:
+    cells: list[SentCell], test: SentCell, template: Template
+) -> tuple[str, list[SentCell], SentCell] | None:
     """A name that `test` lacks, the later cells that define it, and the cell to put them before."""
     place = cells.index(test)
     later = [cell for cell in cells[place + 1 :] if cell.is_own_code]
     if not later:
         return None
-    defined_by: dict[str, Cell] = {}
+    defined_by: dict[str, SentCell] = {}
     stubbed: set[str] = set()
     needs = [(name, test) for name in sorted(code.uses(_source(test, template)))]
     for cell in cells[:place]:
@@ -76,7 +76,7 @@ def _next_move(
             names -= unwritten
             needs += [(name, cell) for name in sorted(code.uses(cell.source) | slot.functions)]
         defined_by |= dict.fromkeys(names, cell)
-    followed: set[Cell] = set()
+    followed: set[SentCell] = set()
     for name, user in needs:
         if (source := defined_by.get(name)) is None:
             if moved := _defining(name, later, cells):
@@ -87,12 +87,12 @@ def _next_move(
     return None
 
 
-def _placeholders(cell: Cell) -> frozenset[str]:
+def _placeholders(cell: SentCell) -> frozenset[str]:
     unwritten = [each for each in code.statements(cell.source) if each.is_placeholder]
     return frozenset(name for each in unwritten for name in each.binds)
 
 
-def _defining(name: str, later: list[Cell], cells: list[Cell]) -> list[Cell]:
+def _defining(name: str, later: list[SentCell], cells: list[SentCell]) -> list[SentCell]:
     """The first cell that defines `name`, and those right after it that go on building it."""
     first = next((c for c in later if name in c.source and name in code.binds(c.source)), None)
     if first is None:
@@ -105,10 +105,10 @@ def _defining(name: str, later: list[Cell], cells: list[Cell]) -> list[Cell]:
     return run
 
 
-def _source(cell: Cell, template: Template) -> str:
+def _source(cell: SentCell, template: Template) -> str:
     locked = cell.slot is not None and template.slots[cell.slot].is_locked
     return template.slots[cell.slot or 0].source if locked else cell.source
 
 
-def _kind(cell: Cell, template: Template) -> str:
+def _kind(cell: SentCell, template: Template) -> str:
     return cell.kind if cell.slot is None else template.slots[cell.slot].kind

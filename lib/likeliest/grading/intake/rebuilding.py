@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from likeliest.grading.assignment.notebooks import Json
+from likeliest.grading.doubt import Doubt
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, Document, tidy
+from likeliest.grading.intake.cells import Document, Exhibit, SentCell, tidy
 from likeliest.grading.intake.functions import settle_code
 from likeliest.grading.intake.locked import restore_locked
 from likeliest.grading.intake.matching import match
@@ -18,46 +20,71 @@ from likeliest.grading.intake.template import Slot, Template
 from likeliest.grading.intake.written import (
     point_to_stray_answers,
     release_borrowed_cells,
+    remarks_in_code,
     settle_written,
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rebuilt:
-    notebook: Json
-    repairs: list[str]
+    document: Document
+    template: Template
+    cells: list[SentCell]
+    sent: dict[int, SentCell]
+    """What the document had in each slot, before any repair."""
     answers: dict[str, str]
-    """The text of each answer that is not the stub, and of each helper, to compare versions by."""
+    """Each answer that is not the stub, and each helper, to compare versions by."""
+    repairs: list[str]
+    doubts: list[Doubt]
+    exhibits: list[Exhibit]
+
+    @property
+    def is_missing(self) -> bool:
+        return not self.document.cells
+
+    @property
+    def has_code(self) -> bool:
+        asked = [s.grade_id for s in self.template.slots if s.is_answer and not s.is_marked_by_hand]
+        return not asked or any(name in asked or " " in name for name in self.answers)
+
+    def notebook(self, files: Sequence[Exhibit]) -> Json:
+        """With a cell at the end for each of the files, and for each of its own exhibits."""
+        exhibits, slots = [*self.exhibits, *files], self.template.slots
+        self.repairs += point_to_stray_answers(self.cells, self.template, exhibits)
+        notebook = _notebook(self.cells, self.template)
+        by_hand = [slot.grade_id for slot in slots if slot.tracked and slot.tracked.is_manual]
+        notebook["cells"] += [_shown(each, n, by_hand) for n, each in enumerate(exhibits, 1)]
+        return notebook
 
 
 def rebuild(document: Document, template: Template) -> Rebuilt:
     cells = [replace(cell) for cell in document.cells]
-    repairs = list(document.repairs)
+    said: list[str | Doubt] = [*document.repairs]
     if document.kernel and template.kernel and document.kernel != template.kernel:
-        repairs.append(f"The kernel '{document.kernel}' was replaced by the course's.")
+        said.append(f"The kernel '{document.kernel}' was replaced by the course's.")
     match(cells, template)
+    sent = {cell.slot: replace(cell) for cell in cells if cell.slot is not None}
     if not document.is_script and any(_lost_its_label(cell, template) for cell in cells):
-        repairs.append("Cells had lost nbgrader's labels. They were known by their text and place.")
+        said.append("Cells had lost nbgrader's labels. They were known by their text and place.")
     release_borrowed_cells(cells, template)
-    repairs += restore_locked(cells, template)
+    said += restore_locked(cells, template)
     if not is_in_order(cells):
-        repairs.append("Cells were out of the assignment's order, and were put back in it.")
-    repairs += skip_colab(cells)
-    for slot in template.slots:
-        if slot.is_answer:
-            repairs += (settle_code if slot.kind == "code" else settle_written)(
-                cells, slot, template
-            )
+        said.append("Cells were out of the assignment's order, and were put back in it.")
+    said += skip_colab(cells)
+    for slot in (each for each in template.slots if each.is_answer):
+        said += (settle_code if slot.kind == "code" else settle_written)(cells, slot, template)
     answers = _answers(cells, template)
     arrange(cells, template)
-    repairs += point_to_stray_answers(cells, template)
-    repairs += raise_definitions(cells, template)
-    return Rebuilt(_notebook(cells, template), repairs, answers)
+    said += raise_definitions(cells, template)
+    repairs = [each for each in said if isinstance(each, str)]
+    doubts = [each for each in said if isinstance(each, Doubt)]
+    remarks = [*remarks_in_code(cells, template)]
+    return Rebuilt(document, template, cells, sent, answers, repairs, doubts, remarks)
 
 
-def _answers(cells: list[Cell], template: Template) -> dict[str, str]:
+def _answers(cells: list[SentCell], template: Template) -> dict[str, str]:
     answers = {
-        slot.grade_id: text
+        slot.grade_id: f"{text}{cell.attachments or ''}"
         for cell in cells
         if cell.slot is not None
         and (slot := template.slots[cell.slot]).is_answer
@@ -72,11 +99,11 @@ def _answers(cells: list[Cell], template: Template) -> dict[str, str]:
     return answers
 
 
-def _lost_its_label(cell: Cell, template: Template) -> bool:
+def _lost_its_label(cell: SentCell, template: Template) -> bool:
     return cell.slot is not None and template.slots[cell.slot].grade_id not in ("", cell.grade_id)
 
 
-def _notebook(cells: list[Cell], template: Template) -> Json:
+def _notebook(cells: list[SentCell], template: Template) -> Json:
     given = json.loads(json.dumps(template.notebook))
     taken = {cell.get("id") for cell in given["cells"]}
     fresh_ids = (name for number in count(1) if (name := f"added-{number}") not in taken)
@@ -95,7 +122,7 @@ def _notebook(cells: list[Cell], template: Template) -> Json:
     return {"cells": stored, "metadata": given["metadata"], "nbformat": 4, "nbformat_minor": 5}
 
 
-def _filled(given: dict[str, Any], cell: Cell, slot: Slot) -> dict[str, Any]:
+def _filled(given: dict[str, Any], cell: SentCell, slot: Slot) -> dict[str, Any]:
     # An unchanged stub stays exact, because nbgrader knows it by its checksum.
     if slot.is_locked or tidy(cell.source) == slot.released:
         return given | {"source": slot.source}
@@ -107,9 +134,24 @@ def _filled(given: dict[str, Any], cell: Cell, slot: Slot) -> dict[str, Any]:
     return {key: given[key] for key in ("id", "metadata", "cell_type") if key in given} | own
 
 
-def _own(cell: Cell) -> dict[str, Any]:
+def _own(cell: SentCell) -> dict[str, Any]:
     if cell.kind == "raw":
         # nbconvert copies a raw cell into a page as it stands, so it is shown as quoted text.
         return {"cell_type": "markdown", "source": re.sub(r"(?m)^", "    ", cell.source)}
     attachments = {"attachments": cell.attachments} if cell.attachments else {}
     return {"cell_type": cell.kind, "source": cell.source} | attachments
+
+
+def _shown(exhibit: Exhibit, number: int, by_hand: Sequence[str]) -> Json:
+    quoted = [_own(c if c.kind == "markdown" else replace(c, kind="raw")) for c in exhibit.cells]
+    # Jupyter calls every pasted picture image.png, so each cell's get names of their own.
+    texts = [c["source"].replace("attachment:", f"attachment:{n}-") for n, c in enumerate(quoted)]
+    pictures = {
+        f"{n}-{name}": picture
+        for n, cell in enumerate(quoted)
+        for name, picture in cell.get("attachments", {}).items()
+    }
+    source = "\n\n".join([f"### Also handed in: `{exhibit.name}`", *texts])
+    about = {"name": exhibit.name, "file": exhibit.file, "parts": [*(exhibit.parts or by_hand)]}
+    cell = _own(SentCell("markdown", source, attachments=pictures))
+    return cell | {"id": f"exhibit-{number}", "metadata": {"exhibit": about}}

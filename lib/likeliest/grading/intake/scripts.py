@@ -12,7 +12,8 @@ from itertools import pairwise
 
 from likeliest.errors import Held
 from likeliest.grading.intake import code
-from likeliest.grading.intake.cells import Cell, Document, squeezed
+from likeliest.grading.intake.cells import Document, SentCell, squeezed
+from likeliest.grading.intake.files import Entry
 from likeliest.grading.intake.limits import IntakeLimits, require_count
 from likeliest.grading.intake.template import Slot, Template
 
@@ -25,7 +26,7 @@ CELL_MAGIC = re.compile(r"^get_ipython\(\)\.run_cell_magic(\(.*\))$", re.MULTILI
 COMMENT = re.compile(r"^# ?", re.MULTILINE)
 
 
-def script_text(data: bytes, name: str, limits: IntakeLimits) -> str:
+def _text(data: bytes, name: str, limits: IntakeLimits) -> str:
     require_count(f"'{name}'", max(data.count(b"\n"), data.count(b"\r")), limits.lines, "lines")
     try:
         text = decode_source(data)
@@ -52,16 +53,17 @@ def _as_cell_magic(found: re.Match[str]) -> str:
     return f"%%{name} {line}\n{body}".encode("utf-8", "replace").decode("utf-8").replace("\r", "")
 
 
-def parse_script(text: str, name: str, template: Template, limits: IntakeLimits) -> Document:
-    cells: list[Cell] = []
-    parts = MARKER.split(text)
+def parse_script(entry: Entry, template: Template, limits: IntakeLimits) -> Document:
+    cells: list[SentCell] = []
+    name = str(entry.path)
+    parts = MARKER.split(_text(entry.read(), name, limits))
     require_count(f"'{name}'", len(parts), limits.cells, "cells")
     for part in parts:
         for piece in _cut_at_template(part.split("\n"), template):
-            cells += [piece] if isinstance(piece, Cell) else _own_cells(piece, template)
+            cells += [piece] if isinstance(piece, SentCell) else _own_cells(piece, template)
             require_count(f"'{name}'", len(cells), limits.cells, "cells")
     repair = f"'{name}' is a script, not a notebook. Its code and comments were put into cells."
-    return Document(cells, (repair,), is_script=True)
+    return Document(entry.path, cells, (repair,), is_script=True)
 
 
 def _bare(line: str, slot: Slot) -> str:
@@ -70,7 +72,7 @@ def _bare(line: str, slot: Slot) -> str:
     return text.lstrip("#") if slot.kind != "code" or text.startswith(("#%", "#!")) else text
 
 
-def _cut_at_template(lines: list[str], template: Template) -> Iterator[Cell | str]:
+def _cut_at_template(lines: list[str], template: Template) -> Iterator[SentCell | str]:
     """The template's cells that stand whole among the lines, and the stretches between them."""
     by_first_line: dict[str, list[Slot]] = {}
     for slot in sorted(template.slots, key=lambda each: -len(each.released)):
@@ -83,7 +85,7 @@ def _cut_at_template(lines: list[str], template: Template) -> Iterator[Cell | st
         for slot in [] if line[:1].isspace() else by_first_line.get(squeezed(line).lstrip("#"), []):
             if end := _end_of(slot, lines, number):
                 yield "\n".join(lines[start:number])
-                yield Cell(slot.kind, slot.released)
+                yield SentCell(slot.kind, slot.released)
                 start, number = end, end - 1
                 break
         number += 1
@@ -100,7 +102,7 @@ def _end_of(slot: Slot, lines: list[str], number: int) -> int | None:
     return number
 
 
-def _own_cells(text: str, template: Template) -> Iterator[Cell]:
+def _own_cells(text: str, template: Template) -> Iterator[SentCell]:
     """Comments that stand apart become Markdown, and each answer gets a cell of its own."""
     lines = text.split("\n")
     found = code.statements(text)
@@ -114,10 +116,10 @@ def _own_cells(text: str, template: Template) -> Iterator[Cell]:
     yield from _prose(lines[:start])
     for first, last in pairwise([start, *cuts, end]):
         if source := "\n".join(lines[first:last]).strip("\n"):
-            yield Cell("code", source)
+            yield SentCell("code", source)
     yield from _prose(lines[end:])
 
 
-def _prose(lines: list[str]) -> Iterator[Cell]:
+def _prose(lines: list[str]) -> Iterator[SentCell]:
     if source := COMMENT.sub("", "\n".join(lines)).strip():
-        yield Cell("markdown", source)
+        yield SentCell("markdown", source)

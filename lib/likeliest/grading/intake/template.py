@@ -1,42 +1,29 @@
 """The released notebook, seen as a row of slots that a student's cells fill."""
 
-import json
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
-from likeliest.grading.assignment.notebooks import Json, grading_of, text_of
+from likeliest.grading.assignment import Assignment, Cell, Place
+from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 from likeliest.grading.intake import code
 from likeliest.grading.intake.cells import tidy
 
-# The regions that nbgrader takes out of a locked cell when it releases it.
-HIDDEN = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME).*\n(?:.*\n)*?.*END \1.*\n?", re.MULTILINE)
 
-
-@dataclass(frozen=True)
 class Slot:
-    index: int
-    kind: str
-    source: str
-    grade_id: str
-    is_answer: bool
-    is_locked: bool
-    is_graded: bool
+    """Any cell of the notebook. Those that nbgrader tracks are the assignment's `Cell`s too."""
 
-    @property
-    def is_test(self) -> bool:
-        return self.is_graded and self.is_locked and self.kind == "code"
-
-    @property
-    def is_marked_by_hand(self) -> bool:
-        return self.is_answer and (self.is_graded or self.kind != "code")
-
-    @cached_property
-    def released(self) -> str:
-        """The text that the student was given, tidied."""
-        return tidy(HIDDEN.sub("", self.source) if "BEGIN " in self.source else self.source)
+    def __init__(self, index: int, stored: Json, tracked: Cell | None) -> None:
+        self.index, self.tracked, self.kind = index, tracked, stored["cell_type"]
+        self.place = tracked.place if tracked else ("", "")
+        self.grade_id = self.place[1]
+        self.source = tracked.full if tracked else text_of(stored["source"])
+        self.released = tidy(text_of(stored["source"]))
+        self.is_answer = bool(tracked and tracked.is_answer)
+        self.is_locked = bool(tracked) and not self.is_answer
+        self.is_graded = bool(tracked and tracked.points is not None)
+        self.is_test = bool(tracked and tracked.is_test)
+        self.is_marked_by_hand = self.is_answer and (self.is_graded or self.kind != "code")
 
     @cached_property
     def functions(self) -> frozenset[str]:
@@ -50,19 +37,22 @@ class Slot:
         return frozenset(name for each in unwritten or defined for name in each.binds)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Template:
+    assignment: str
     name: str
     notebook: Json
     slots: tuple[Slot, ...]
 
     @classmethod
-    def of(cls, name: str, notebook: Json) -> "Template":
-        return cls(name, notebook, tuple(_slot(*each) for each in enumerate(notebook["cells"])))
-
-    @property
-    def assignment(self) -> str:
-        return self.notebook["metadata"].get("likeliest", {}).get("assignment", "")
+    def of(cls, assignment: Assignment, name: str) -> "Template":
+        notebook = assignment.released[name]
+        slots = (
+            Slot(index, stored, assignment.cells.get((name, grade_id(stored) or "")))
+            for index, stored in enumerate(notebook["cells"])
+        )
+        declared = notebook["metadata"].get("likeliest", {}).get("assignment", "")
+        return cls(declared, name, notebook, tuple(slots))
 
     @property
     def kernel(self) -> str:
@@ -72,30 +62,18 @@ class Template:
     def functions(self) -> frozenset[str]:
         return frozenset(name for slot in self.slots for name in slot.functions)
 
+    @cached_property
+    def tests(self) -> tuple[Place, ...]:
+        return tuple(slot.place for slot in self.slots if slot.is_test)
 
-def _slot(index: int, cell: dict[str, Any]) -> Slot:
-    flags = grading_of(cell)
-    answer, graded = bool(flags.get("solution")), bool(flags.get("grade"))
-    locked = not answer and bool(graded or flags.get("locked") or flags.get("task"))
-    source = text_of(cell["source"])
-    return Slot(index, cell["cell_type"], source, flags.get("grade_id", ""), answer, locked, graded)
-
-
-def read_notebook(path: Path) -> Json:
-    """One of the course's own notebooks."""
-    return json.loads(path.read_bytes())
-
-
-def template_of(released: Json, source: Json) -> Json:
-    """The released notebook, with the hidden tests and mark schemes of its source put back."""
-    hidden = {
-        slot.grade_id: slot.source
-        for slot in Template.of("", source).slots
-        if slot.is_locked and HIDDEN.search(slot.source)
-    }
-    slots = Template.of("", released).slots
-    cells = [
-        cell | {"source": hidden.get(slot.grade_id, slot.source)}
-        for cell, slot in zip(released["cells"], slots, strict=True)
-    ]
-    return released | {"cells": cells}
+    def scores_of(self, answers: Iterable[Slot]) -> list[Place]:
+        """The scores between each answer and the next question, and later tests that call it."""
+        found: list[Place] = []
+        for answer in answers:
+            has_score = is_past = False
+            for slot in self.slots[answer.index :]:
+                is_past |= has_score and slot.is_answer
+                has_score |= slot.is_graded
+                is_called = slot.is_test and answer.functions & code.uses(slot.source)
+                found += [slot.place] if is_called or (slot.is_graded and not is_past) else []
+        return [*dict.fromkeys(found)]

@@ -1,27 +1,29 @@
 """Finding the answers that an instructor marks by hand.
 
 nbgrader gives 0, unseen, to an answer cell that still holds its stub. So a stub is left as it is
-only when the notebook has nothing else that could be the answer.
+only when the student handed in nothing else that could be the answer.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from likeliest.grading.intake.cells import Cell, added_text, tidy
+from likeliest.grading.intake.cells import Exhibit, SentCell, added_text, tidy
 from likeliest.grading.intake.matching import gap
 from likeliest.grading.intake.template import Slot, Template
 
 POINTER = "Left unanswered here, but the answer may be in another cell of this notebook."
 LINK_TARGET = re.compile(r"\]\(https?://[^()\s]*\)")
 MAX_REWORDED = 3
+STRING_OR_COMMENT = re.compile(r"""("{3}|'{3})(?s:.*?)\1|"[^"\n]*"|'[^'\n]*'|#.*""")
+SENTENCE = re.compile(r"""#+ *(?!raise NotImpl)[^#\s]|"{3}|'{3}|(\S+ +){5}""")
 
 
-def release_borrowed_cells(cells: list[Cell], template: Template) -> None:
+def release_borrowed_cells(cells: list[SentCell], template: Template) -> None:
     """A copy of one written answer's cell, pasted elsewhere and rewritten, answers another."""
     written = {slot.index for slot in template.slots if slot.is_answer and slot.kind != "code"}
     at_home: dict[int, set[str]] = {}
-    away: list[tuple[Cell, int]] = []
+    away: list[tuple[SentCell, int]] = []
     previous = -1
     for cell in cells:
         if cell.slot is None:
@@ -39,14 +41,14 @@ def release_borrowed_cells(cells: list[Cell], template: Template) -> None:
             cell.slot = None
 
 
-def settle_written(cells: list[Cell], slot: Slot, template: Template) -> Iterator[str]:
+def settle_written(cells: list[SentCell], slot: Slot, template: Template) -> Iterator[str]:
     """Leave at most one cell in a written answer's slot, with all that was written for it."""
     copies = [cell for cell in cells if cell.slot == slot.index]
     parts = [cell for cell in copies if added_text(cell.source, slot.released)]
     if len(copies) > 1:
         yield f"The answer cell `{slot.grade_id}` was there more than once. The copies were joined."
     if not parts:
-        parts = [cell for cell in gap(cells, slot.index) if _is_prose(cell)]
+        parts = [cell for cell in gap(cells, slot.index) if is_prose(cell)]
         if parts := parts or _typed_into_question(cells, slot, template):
             yield f"The text beside `{slot.grade_id}` was taken as its answer."
         elif not copies:
@@ -68,21 +70,21 @@ def settle_written(cells: list[Cell], slot: Slot, template: Template) -> Iterato
     cells[:] = [cell for cell in cells if cell is answer or cell not in merged]
 
 
-def _is_prose(cell: Cell) -> bool:
+def is_prose(cell: SentCell) -> bool:
     lines = tidy(cell.source).split("\n")
     return any(lines) and (cell.kind != "code" or all(line.startswith("#") for line in lines))
 
 
-def _typed_into_question(cells: list[Cell], slot: Slot, template: Template) -> list[Cell]:
+def _typed_into_question(cells: list[SentCell], slot: Slot, template: Template) -> list[SentCell]:
     for place, cell in enumerate(cells):
         if cell.slot == slot.index - 1 and _is_edited_text(cell, template):
             added = added_text(cell.source, template.slots[slot.index - 1].released)
-            cells.insert(place + 1, Cell("markdown", added, attachments=cell.attachments))
+            cells.insert(place + 1, SentCell("markdown", added, attachments=cell.attachments))
             return [cells[place + 1]]
     return []
 
 
-def _is_edited_text(cell: Cell, template: Template) -> bool:
+def _is_edited_text(cell: SentCell, template: Template) -> bool:
     if cell.slot is None:
         return False
     slot = template.slots[cell.slot]
@@ -99,20 +101,39 @@ def _is_reworded(source: str, slot: Slot) -> bool:
     return (theirs - ours).total() <= min(MAX_REWORDED, (ours - theirs).total())
 
 
-def point_to_stray_answers(cells: list[Cell], template: Template) -> Iterator[str]:
+def unanswered(cells: list[SentCell], template: Template) -> list[tuple[SentCell, Slot]]:
+    """Among cells that have been arranged, those to be marked by hand that are still as given."""
+    filled = [(cell, template.slots[cell.slot]) for cell in cells if cell.slot is not None]
+    return [(c, s) for c, s in filled if s.is_marked_by_hand and tidy(c.source) == s.released]
+
+
+def remarks_in_code(cells: list[SentCell], template: Template) -> Iterator[Exhibit]:
+    """The student's comments and quoted sentences, for the written parts that are blank."""
+    if not (parts := [s.grade_id for _, s in unanswered(cells, template) if s.kind != "code"]):
+        return
+    answers = {None, *(slot.index for slot in template.slots if not slot.is_locked)}
+    given = "\n".join(slot.source for slot in template.slots)
+    remarks = [
+        text
+        for cell in cells
+        if cell.kind == "code" and cell.slot in answers and not is_prose(cell)
+        for found in STRING_OR_COMMENT.finditer(cell.source)
+        if SENTENCE.match(text := found[0].strip()) and text not in given
+    ]
+    if remarks:
+        yield Exhibit("Comments in the code", [SentCell("raw", "\n".join(remarks))], parts)
+
+
+def point_to_stray_answers(
+    cells: list[SentCell], template: Template, exhibits: Sequence[Exhibit]
+) -> Iterator[str]:
     """Send an unanswered question to the marker if its answer may be elsewhere."""
-    filled = {cell.slot: cell for cell in cells}
-    for slot in template.slots:
-        answer = filled.get(slot.index)
-        if not slot.is_marked_by_hand or (answer and tidy(answer.source) != slot.released):
-            continue
-        own = [cell for cell in cells if cell.slot is None and cell.source.strip()]
+    own = [cell for cell in cells if cell.slot is None and cell.source.strip()]
+    for answer, slot in unanswered(cells, template):
         if slot.kind == "code":
             stray = any(cell.kind == "code" for cell in own)
         else:
-            stray = any(map(_is_prose, own)) or any(_is_edited_text(c, template) for c in cells)
-        if stray:
-            if answer is None:
-                cells.append(answer := Cell(slot.kind, slot.source, slot=slot.index))
+            stray = any(map(is_prose, own)) or any(_is_edited_text(c, template) for c in cells)
+        if stray or any(slot.grade_id in each.parts or not each.parts for each in exhibits):
             answer.source += f"\n# {POINTER}" if slot.kind == "code" else f"\n\n*{POINTER}*"
-            yield f"`{slot.grade_id}` is unanswered. The marker is pointed to the other cells."
+            yield f"`{slot.grade_id}` is unanswered. The marker is pointed to the rest of the work."

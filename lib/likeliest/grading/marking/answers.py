@@ -6,6 +6,7 @@ from likeliest.files import fingerprint
 from likeliest.grading.assignment import Assignment, Cell, Place
 from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 from likeliest.grading.marking.run import Run
+from likeliest.grading.markup.inert import exhibits
 
 
 def blank(assignment: Assignment, run: Run) -> frozenset[Place]:
@@ -45,7 +46,8 @@ def bases(assignment: Assignment, run: Run, files: Mapping[str, bytes]) -> dict[
         notebook = run.notebooks[cell.notebook]["cells"]
         work = [_content(found, files) for found in notebook if concerns(cell, found)]
         others = [] if cell.is_answer else [files[name] for name in sorted(files)]
-        return fingerprint([*work, *others])[:16]
+        shown = map(repr, exhibits(run.notebooks[cell.notebook], cell.name))
+        return fingerprint([*work, *others, *shown])[:16]
 
     return {p: basis(cell) for p, cell in cells.items() if p in answers or cell.points is not None}
 

@@ -10,14 +10,22 @@ from collections.abc import Collection, Mapping
 from markupsafe import Markup
 
 from likeliest.grading import markup
-from likeliest.grading.assignment.notebooks import Json, text_of
+from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 
 MAX_PICTURE_BYTES = 10_000_000
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 # Without one of these, Markdown cannot make a tag, a link, a diagram, or a link inside maths.
 _ACTIVE = re.compile(r"<|\]\s*[(:]|```|~~~|\\(?:href|def|let|newcommand|require|style|unicode)")
 _ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOT_MARKDOWN = str.maketrans({character: f"&#{ord(character)};" for character in "\r\n\\$`"})
+_NOTE = Markup('<div class="alert alert-info">Also handed in: {}</div>')
+_PICTURE = Markup('<a href="{file}" target="_blank"><img src="{file}" alt="{name}"></a>')
+_VIEWS = {
+    "": Markup(),
+    "pdf": Markup('<iframe src="{file}" title="{name}" style="width:100%;height:85vh"></iframe>'),
+    "bin": Markup('<p><a href="{file}" download="{name}">Download this file</a></p>'),
+}
 
 
 def inert(notebook: Json, trusted: Collection[str], files: Mapping[str, bytes]) -> Json:
@@ -42,6 +50,26 @@ def listing(cell: Json, typed: str) -> Markup:
     """The HTML for `typed`, which is what may be shown of a code cell of an inert notebook."""
     kept = cell["metadata"].get("likeliest", {}).get("listing")
     return Markup(kept) if kept and typed == text_of(cell["source"]) else markup.code(typed)
+
+
+def exhibits(notebook: Json, part: str | None) -> list[Json]:
+    """The cells that show what else was handed in, for a part that is marked by hand."""
+    shown = (cell for cell in notebook["cells"] if "exhibit" in cell["metadata"])
+    return [cell for cell in shown if part in cell["metadata"]["exhibit"]["parts"]]
+
+
+def beside(notebook: Json, cell: Json) -> Markup:
+    """For the marker: links from an answer to its exhibits, or an exhibit's own file.
+
+    That file lies beside the graded notebook. One that a browser cannot safely show is downloaded.
+    """
+    if about := cell["metadata"].get("exhibit"):
+        ending = about["file"].partition(".")[2]
+        view = _VIEWS.get(ending, _PICTURE)
+        return (Markup('<a id="{id}"></a>') + view).format(id=cell["id"], **about)
+    link, shown = Markup('<a href="#{}">{}</a>'), exhibits(notebook, grade_id(cell))
+    links = [link.format(each["id"], each["metadata"]["exhibit"]["name"]) for each in shown]
+    return _NOTE.format(Markup(", ").join(links)) if links else Markup()
 
 
 def html_block(html: str) -> str:

@@ -1,5 +1,6 @@
 """`likeliest release`: from `solutions/` to `exercises/` and the gradebook."""
 
+import contextlib
 from pathlib import Path
 
 from likeliest.checks import key_filename
@@ -8,6 +9,7 @@ from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_if_changed, write_together
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.imports import code_digest
+from likeliest.grading.assignment.releases import Releases
 from likeliest.grading.gradebook import register
 from likeliest.grading.gradebook.opening import opened
 
@@ -44,6 +46,8 @@ def _write_release(course: Course, name: str) -> bool:
 
     with opened(Assignment(course, name).settings):  # a gradebook that fails must do so first
         changes = pending_changes(course, name)
+        with contextlib.suppress(CourseError):  # the outgoing release may predate this machine
+            Releases(Assignment(course, name)).keep()
         write_together({path: new for path, new in changes.items() if new is not None})
         for path in (path for path, new in changes.items() if new is None):
             path.unlink()

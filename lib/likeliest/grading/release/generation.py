@@ -9,17 +9,16 @@ import tempfile
 from pathlib import Path
 
 import nbformat
-import numpy as np
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import PyFileConfigLoader
 
 from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, write_key
-from likeliest.checks.sameness import agree
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.releases import alike
 from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, release_id
 from likeliest.grading.assignment.settings import Settings
 from likeliest.grading.marking.run import rehearse
@@ -101,19 +100,9 @@ def _rehearse(notebook: Path, scheme: Scheme, limits: Limits) -> None:
 def _store(path: Path, key: Key) -> None:
     """Keep a data file that differs only by rounding, so that another machine changes nothing."""
     with contextlib.suppress(CourseError):
-        if _alike(read_key(path), key):
+        if alike(read_key(path), key):
             return
     write_key(path, key)
-
-
-def _alike(a: object, b: object) -> bool:
-    if isinstance(a, np.ndarray | float) and isinstance(b, np.ndarray | float):
-        return agree(np.asarray(a), np.asarray(b))
-    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
-        return len(a) == len(b) and all(map(_alike, a, b))
-    if dataclasses.is_dataclass(a) and type(a) is type(b):
-        return _alike([*vars(a).values()], [*vars(b).values()])
-    return type(a) is type(b) and a == b
 
 
 class _Causes(logging.Logger):

@@ -1,0 +1,78 @@
+"""What an assignment's earlier releases asked, since a student's copy may come from any of them."""
+
+import dataclasses
+import json
+from collections.abc import Collection
+from functools import cache
+
+import numpy as np
+
+from likeliest.checks import FunctionKey, Key, key_filename, read_key
+from likeliest.checks.sameness import agree
+from likeliest.errors import CourseError
+from likeliest.files import fingerprint, write_if_changed
+from likeliest.grading.assignment import Assignment, Place
+
+
+class Releases:
+    """Kept in `.likeliest/releases/`: each release's checks, and a list of its cells."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._folder = assignment.course.private / "releases" / assignment.name
+        self.changed_since = cache(self._changed_since)
+
+    def keep(self) -> None:
+        """Add the current release."""
+        assignment = self._assignment
+        places = json.dumps(sorted(assignment.cells))
+        write_if_changed(self._folder / f"{fingerprint([places])[:8]}.cells.json", places)
+        if assignment.key:
+            checks = (assignment.source / key_filename(assignment.name)).read_bytes()
+            write_if_changed(self._folder / key_filename(assignment.key.release), checks)
+
+    def added_since(self, present: Collection[Place]) -> set[Place]:
+        """The cells that were not yet in some release which had all of those `present`."""
+        stored = (json.loads(path.read_bytes()) for path in self._folder.glob("*.cells.json"))
+        fitting = [old for each in stored if (old := {*map(tuple, each)}).issuperset(present)]
+        return {place for old in fitting for place in self._assignment.cells if place not in old}
+
+    def _changed_since(self, release: str) -> dict[str, bool] | None:
+        """For each of the rubric's tests, whether it asks something new. None if unknown."""
+        new = old = self._assignment.key
+        if new is None or not release.isalnum():
+            return None
+        if release != new.release:
+            try:
+                old = read_key(self._folder / key_filename(release))
+            except CourseError:
+                return None
+        assert old is not None
+        before, now = _demands(old), _demands(new)
+        return {test: not alike(before.get(test), demand) for test, demand in now.items()}
+
+
+def _demands(key: Key) -> dict[str, object]:
+    """What decides each test. Points, wording and named mistakes do not."""
+
+    def rules(function: FunctionKey) -> FunctionKey:
+        return dataclasses.replace(function, parameters=(), returns=(), criteria=(), mistakes=())
+
+    return {
+        f"{function.name}-{criterion.name}": (criterion.cases, rules(function), key.off_limits)
+        for function in key.functions
+        for criterion in function.criteria
+    }
+
+
+def alike(a: object, b: object) -> bool:
+    """Equal but for rounding, which differs from one machine to the next."""
+    if isinstance(a, np.ndarray | float) and isinstance(b, np.ndarray | float):
+        return agree(np.asarray(a), np.asarray(b))
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+        return len(a) == len(b) and all(map(alike, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return alike([*a.items()], [*b.items()])
+    if dataclasses.is_dataclass(a) and type(a) is type(b):
+        return alike(vars(a), vars(b))
+    return type(a) is type(b) and a == b
