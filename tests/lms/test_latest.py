@@ -138,6 +138,17 @@ def test_a_later_upload_that_cannot_be_read_is_awaited(course, system):
     assert standing(course) == [("SOUND",), ("b",)]
 
 
+@pytest.mark.parametrize("system", UPLOADS)
+@pytest.mark.parametrize("before", [{}, {1: "a"}])
+def test_an_email_settles_an_upload_that_is_too_large(course, system, before):
+    configure(course, "c.IntakeLimits.file_bytes = 100")
+    take(course, on(12, system, before | {2: "b"}), day=12)
+    files = on(13, system, {1: "a" * 200}) | on(12, system, {2: "b"})
+    emailed(course, f"{min(take(course, files, day=13))}.ipynb", "smaller")
+    take(course, files, day=14)
+    assert standing(course) == [("smaller",), ("b",)]
+
+
 def test_what_was_left_in_the_download_holds_its_student(released):
     collected(released, {f"s{n}.ipynb": BAD for n in (1, 2, 3, 4)}, day=12)
     configure(released, "c.IntakeLimits.file_bytes = 5000")

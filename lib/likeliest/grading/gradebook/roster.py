@@ -40,7 +40,7 @@ class Receipt:
     replaced: dict[str, str] = field(default_factory=dict)
     """The digest and order of each upload that was in place before."""
     last_from: dict[str, str] = field(default_factory=dict)
-    """The digest of the last of those from each system."""
+    """What each system last gave, so that it is not news after an email."""
     doubts: dict[str, str] = field(default_factory=dict)
     """Why it may not be the student's latest work: each doubt's name, and its basis."""
 

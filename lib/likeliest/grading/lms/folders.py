@@ -72,9 +72,15 @@ class PlainFolder:
                 yield Piece(entry, name.casefold(), name, PurePosixPath(*rest or [top]))
 
     def _person(self, file_name: str) -> str:
-        name = whole = ENDINGS.sub("", file_name).strip()
-        for noise in (*map(re.escape, sorted(self.titles, key=len, reverse=True)), VERSION):
-            if noise != VERSION or not self.known.called(name):
-                name, found = re.subn(rf"(?<![^\W_])(?:{noise})(?![^\W_])", "", name, flags=re.I)
-                name = name.strip(" _-") if found else name
+        whole = ENDINGS.sub("", file_name).strip()
+        titles = map(re.escape, sorted(self.titles, key=len, reverse=True))
+        untitled = _without("|".join(titles), whole)
+        name = _without(VERSION, untitled)
+        if self.known.called(untitled) and not self.known.called(name):
+            return untitled
         return "" if NOBODY.fullmatch(name) and (name != whole or not name.isdigit()) else name
+
+
+def _without(words: str, name: str) -> str:
+    rest = re.sub(rf"(?<![^\W_])(?:{words})(?![^\W_])", "", name, flags=re.IGNORECASE)
+    return name if rest == name else rest.strip(" _-")

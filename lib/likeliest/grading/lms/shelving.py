@@ -62,7 +62,7 @@ class Shelf:
         if NOT_COLLECTED in old.doubts:
             old.order = ""  # It was that of the missing upload.
         new.replaced = old.replaced | {old.digest: old.order}
-        new.last_from = old.last_from | {old.system: old.digest}
+        new.last_from = old.last_from | {old.system: old.doubts.get(NOT_COLLECTED, old.digest)}
         if not new.feedback_prefix:  # Work that came another way still answers to the LMS.
             new.late = new.late or old.late
             new.feedback_prefix, new.feedback_ending = old.feedback_prefix, old.feedback_ending
@@ -105,7 +105,7 @@ class Shelf:
             is_later = None if new.digest in old.replaced else True
         elif new.system == old.system:
             is_later = new.is_later_than(old)
-        elif new.digest == old.last_from.get(new.system):
+        elif old.last_from.get(new.system) in (new.digest, attempt.outline):
             is_later = False
         else:
             mine = self._time(attempt, new)
@@ -129,10 +129,11 @@ class Shelf:
         if new.system == "moodle" and new.zipped == old.zipped and not sure:
             # One download has one time. If the worksheet has a later one, it is another upload's.
             new.order = old.order or new.order
-        old.system, old.order, old.zipped = new.system, new.order or old.order, new.zipped
-        old.late, old.feedback_prefix = new.late, new.feedback_prefix
-        old.feedback_ending = new.feedback_ending
-        if time := self._time(attempt, old):
+        if new.system == old.system:
+            new.order, new.zipped = new.order or old.order, new.zipped or old.zipped
+        new.replaced, new.last_from, new.doubts = old.replaced, old.last_from, old.doubts
+        self._receipts[self.student] = new
+        if time := self._time(attempt, new):
             write_if_changed(self.folder / TIMESTAMP, timestamp_text(time))
 
     def _time(self, attempt: Attempt, receipt: Receipt) -> datetime | None:

@@ -57,7 +57,7 @@ def readings(path: Path) -> list[CsvFile]:
     data = path.read_bytes()
     if data.startswith(WORKBOOKS):
         raise CourseError(f"{path} is a workbook or a zip archive. Save the sheet as CSV.")
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    decoded = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
     lines = io.StringIO(decoded.unicode_markup, newline="").readlines()
     bom = next((each for each in BOMS if data.startswith(each)), b"")
     csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text in one cell.
