@@ -1,5 +1,25 @@
 """Probability data models: the reference library of the Likeliest course."""
 
-from likeliest.models import Categorical, Classifier, Exponential, Gaussian, Mixture, Normal
+from likeliest.models import (
+    Bernoulli,
+    Categorical,
+    Classifier,
+    Exponential,
+    Gaussian,
+    Logistic,
+    Mixture,
+    Normal,
+    Poisson,
+)
 
-__all__ = ["Categorical", "Classifier", "Exponential", "Gaussian", "Mixture", "Normal"]
+__all__ = [
+    "Bernoulli",
+    "Categorical",
+    "Classifier",
+    "Exponential",
+    "Gaussian",
+    "Logistic",
+    "Mixture",
+    "Normal",
+    "Poisson",
+]

@@ -1,20 +1,21 @@
-"""Fitting and imputing with any implausibility function, by numerical minimisation.
+"""Fits, standard errors and imputation for any implausibility function, found numerically.
 
-The function need not be smooth or have a gradient. Where it raises `ValueError` or returns NaN, as
+Only standard errors need the function to be smooth. Where it raises `ValueError` or returns NaN, as
 for a negative variance, it counts as infinite. The minimum found is a local one.
 """
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from likeliest.models import NoFitError, inputs
-from likeliest.models.blocks import Array
+from likeliest.models import NoFitError, inputs, tables
+from likeliest.models.arrays import Array
 
-__all__ = ["fit", "impute"]
+__all__ = ["fit", "impute", "standard_errors"]
 
 Bounds = Sequence[tuple[float | None, float | None]]
 Objective = Callable[[Array], float]
@@ -31,26 +32,16 @@ def fit(
 ) -> Array:
     """The parameters that minimise the average implausibility of the data.
 
-    Parameters
-    ----------
-    nll : callable
-        ``nll(data, *parameters)`` returns one implausibility for each observation.
-    data : array_like, shape (n,) or (n, d)
-        It reaches `nll` as a read-only array of floats, with NaN where it is missing.
-    start : array_like, shape (p,)
-        Parameters at which every observation has a finite implausibility.
-    weights : array_like, shape (n,), optional
-        An observation of weight 2 counts as two.
-    bounds : sequence of p pairs (low, high), optional
-        The limits of each parameter, themselves allowed. None is no limit.
+    Args:
+        nll: ``nll(data, *parameters)`` returns one implausibility for each observation.
+        data: It reaches `nll` as a read-only array, (n,) or (n, d), with NaN where it is missing.
+        start: Parameters at which every observation has a finite implausibility.
+        weights: An observation of weight 2 counts as two.
+        bounds: A pair (low, high) for each parameter, themselves allowed. None is no limit.
 
-    Raises
-    ------
-    NoFitError
-        If the loss has no minimum, or the search does not converge.
+    Raises:
+        NoFitError: If the loss has no minimum, or the search does not converge.
 
-    Examples
-    --------
     The likeliest centre of a Laplace density is the median.
 
     >>> def laplace(x, centre, width):
@@ -58,23 +49,61 @@ def fit(
     >>> fit(laplace, [1, 2, 10], start=[0, 1]).round(5)
     array([2., 3.])
     """
-    rows, w = inputs.training(data, weights).read()
-    x = np.array(rows if np.ndim(data) == 2 else rows[:, 0])
-    x.setflags(write=False)
+    score, w = _scorer(nll, data, weights)
+    first = _parameters(start, "start")
+    return _minimise(
+        lambda x: float(np.average(score(x), weights=w)), first, *_limits(bounds, first)
+    )
 
-    def loss(parameters: Array) -> float:
-        values = np.asarray(nll(x, *parameters), dtype=float)
-        if values.shape not in ((len(x),), (len(x), 1)):
-            raise ValueError(
-                f"nll must return one value for each of the {len(x)} observations, "
-                f"but returned shape {values.shape}."
-            )
-        return float(np.average(values.ravel(), weights=w))
 
-    first = np.atleast_1d(inputs.finite(start, "start"))
-    if first.ndim != 1 or first.size == 0:
-        raise ValueError(f"start must be a flat list of parameters, but has shape {first.shape}.")
-    return _minimise(loss, first, *_limits(bounds, first))
+@np.errstate(all="ignore")
+def standard_errors(
+    nll: Callable[..., ArrayLike],
+    data: ArrayLike,
+    parameters: ArrayLike,
+    weights: ArrayLike | None = None,
+) -> Array:
+    r"""The standard error of each fitted parameter, from the curvature of the loss.
+
+    They are the square roots of the diagonal of :math:`H^{-1}`, where H, the observed Fisher
+    information, holds the second derivatives of :math:`\sum_i \ell(x^{(i)}; \theta)`.
+
+    Args:
+        nll, data, weights: As in `fit`. An observation of weight 2 counts as two, so doubling
+            all the weights makes the errors smaller.
+        parameters: The fit.
+
+    Raises:
+        ValueError: If the loss is not a smooth bowl there, as at a corner or the edge of the
+            parameters' range, or when the data cannot tell two parameters apart.
+
+    >>> standard_errors(lambda x, rate: rate * x - np.log(rate), [1, 2, 5, 8], [0.25]).round(6)
+    array([0.125])
+    """
+    score, w = _scorer(nll, data, weights)
+    fitted = _parameters(parameters, "parameters")
+    level = score(fitted)  # Unguarded, so that a faulty nll shows itself.
+    if not np.isfinite(level).all():
+        raise ValueError("Every observation must have a finite implausibility at the parameters.")
+    rise = _guarded(lambda move: float(w @ (score(fitted + move) - level)))
+    small = max(1e-4, 1e-9 * w.sum())  # a rise that is well above rounding
+
+    # Measure along the parameters, and then along moves that make the bowl rounder, until it is.
+    moves: Array = np.diag([_step(rise, axis, small) for axis in np.eye(len(fitted))])
+    for _ in range(5):
+        coarse, fine = _curvature(rise, moves), 4 * _curvature(rise, moves / 2)
+        if not np.isfinite([coarse, fine]).all():
+            break
+        H = (4 * fine - coarse) / 3  # The errors of the two nearly cancel.
+        depths, directions = np.linalg.eigh(H / small)
+        if np.allclose(depths, 1, atol=0.2) and np.allclose(fine, coarse, atol=small / 100):
+            return np.sqrt((moves.T @ np.linalg.solve(H, moves)).diagonal())
+        moves = (directions / np.sqrt(np.abs(depths) + 1e-8)).T @ moves
+    raise ValueError(
+        f"The loss is not a smooth bowl at {fitted.tolist()}, so its curvature gives no standard "
+        "errors. See that this is the fit, that it is not at a corner or a bound, and that the "
+        "data determines every parameter. Otherwise, use the bootstrap."
+    )
 
 
 def impute(nll: Callable[[Array], ArrayLike], X: ArrayLike, start: ArrayLike) -> Array:
@@ -82,18 +111,12 @@ def impute(nll: Callable[[Array], ArrayLike], X: ArrayLike, start: ArrayLike) ->
 
     This is the conditional mode, which for a Gaussian is also the conditional mean.
 
-    Parameters
-    ----------
-    nll : callable
-        ``nll(row)`` returns the implausibility of one complete row.
-    X : array_like, shape (d,) or (n, d)
-        One row, or a table, with NaN where an entry is unknown.
-    start : array_like, shape (d,) or (m, d)
-        A complete row, whose entries are the first guesses. If the density has several peaks,
-        give several rows: each is tried, and the most plausible result is kept.
+    Args:
+        nll: ``nll(row)`` returns the implausibility of one complete row.
+        X: One row, or a table, with NaN where an entry is unknown.
+        start: A complete row, whose entries are the first guesses. If the density has several
+            peaks, give several rows: each is tried, and the most plausible result is kept.
 
-    Examples
-    --------
     >>> def banana(x):
     ...     return x[0] ** 2 + (x[1] - x[0] ** 2) ** 2
     >>> impute(banana, [3, np.nan], start=[0, 0]).round(5)
@@ -102,7 +125,8 @@ def impute(nll: Callable[[Array], ArrayLike], X: ArrayLike, start: ArrayLike) ->
     guesses = np.atleast_2d(inputs.finite(start, "start"))
     if guesses.ndim != 2 or guesses.size == 0:
         raise ValueError(f"start must be one or more complete rows, but is {start!r}.")
-    filled = inputs.table(X, guesses.shape[1]).values.copy()
+    columns = getattr(getattr(nll, "__self__", None), "columns", None)  # if it is a model's own nll
+    filled = tables.read(X, guesses.shape[1], columns)[0].copy()
 
     def completed(row: Array, values: Array) -> float:
         trial = row.copy()
@@ -114,7 +138,65 @@ def impute(nll: Callable[[Array], ArrayLike], X: ArrayLike, start: ArrayLike) ->
             objective = partial(completed, row)
             modes = [_minimise(objective, guess[unknown]) for guess in guesses]
             row[unknown] = min(modes, key=objective)
-    return filled.reshape(np.shape(X))
+    return tables.arranged_like(X, filled, columns)
+
+
+def _scorer(
+    nll: Callable[..., ArrayLike], data: ArrayLike, weights: ArrayLike | None
+) -> tuple[Callable[[Array], Array], Array]:
+    """A function from parameters to each observation's implausibility, and their weights."""
+    rows, w, *_ = tables.training(data, weights)
+    x = np.array(rows if np.ndim(data) == 2 else rows[:, 0])
+    x.setflags(write=False)
+
+    def score(parameters: Array) -> Array:
+        values = np.asarray(nll(x, *parameters), dtype=float)
+        if values.shape not in ((len(x),), (len(x), 1)):
+            raise ValueError(
+                f"nll must return one value for each of the {len(x)} observations, "
+                f"but returned shape {values.shape}."
+            )
+        return values.ravel()
+
+    return score, np.ones(len(x)) if w is None else w
+
+
+def _parameters(values: ArrayLike, name: str) -> Array:
+    flat = np.atleast_1d(inputs.finite(values, name))
+    if flat.ndim != 1 or flat.size == 0:
+        raise ValueError(f"{name} must be a flat list of numbers, but has shape {flat.shape}.")
+    return flat
+
+
+def _guarded(objective: Objective) -> Objective:
+    """The same function, but infinite wherever it fails."""
+
+    def guarded(x: Array) -> float:
+        try:
+            value = objective(x)
+        except (ValueError, ArithmeticError):
+            return np.inf
+        return np.inf if np.isnan(value) else value
+
+    return guarded
+
+
+def _step(rise: Objective, axis: Array, small: float) -> float:
+    """About the longest step each way along `axis` for which the rises sum to less than `small`."""
+    step = 1.0
+    while step > 1e-300 and not rise(step * axis) + rise(-step * axis) < small:
+        step /= 2
+    while step < 1e150 and rise(2 * step * axis) + rise(-2 * step * axis) < small:
+        step *= 2
+    return step
+
+
+def _curvature(rise: Objective, moves: Array) -> Array:
+    """The second derivatives along each pair of moves, by central differences."""
+    H = np.empty((len(moves), len(moves)))
+    for (i, a), (j, b) in combinations_with_replacement(enumerate(moves), 2):
+        H[i, j] = H[j, i] = (rise(a + b) - rise(a - b) - rise(b - a) + rise(-a - b)) / 4
+    return H
 
 
 def _limits(bounds: Bounds | None, start: Array) -> tuple[Array, Array]:
@@ -140,13 +222,7 @@ def _minimise(
             "and see that nll allows for any NaN in the data."
         )
 
-    def guarded(x: Array) -> float:
-        try:
-            value = objective(x) if ((x >= low) & (x <= high)).all() else np.inf
-        except (ValueError, ArithmeticError):
-            return np.inf
-        return np.inf if np.isnan(value) else value
-
+    guarded = _guarded(lambda x: objective(x) if ((x >= low) & (x <= high)).all() else np.inf)
     x = start
     for _ in range(MOST_ROUNDS):
         units = np.array([_unit(guarded, x, j, level) for j in range(len(x))])

@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from likeliest.models import Classifier, Gaussian, inputs
-from likeliest.models.blocks import Array
+from likeliest.models.arrays import Array
 
 __all__ = ["GaussianClassifier", "GaussianImputer"]
 
@@ -19,6 +19,11 @@ class _Adapter(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    @property
+    def _has_names(self) -> bool:
+        """Validation drops the names of the columns, which `model_` should know too."""
+        return hasattr(self, "feature_names_in_")
 
     def _validated(self, X: Any, y: Any = "no_validation", *, fitting: bool = False) -> Any:
         if not fitting:
@@ -60,7 +65,8 @@ class GaussianImputer(OneToOneFeatureMixin, TransformerMixin, _Adapter):
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        self.model_ = Gaussian.fit(self._validated(X, fitting=True), shrinkage=self.shrinkage)
+        rows = self._validated(X, fitting=True)
+        self.model_ = Gaussian.fit(X if self._has_names else rows, shrinkage=self.shrinkage)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -97,8 +103,9 @@ class GaussianClassifier(ClassifierMixin, _Adapter):
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, y = self._validated(X, y, fitting=True)
+        rows, y = self._validated(X, y, fitting=True)
         check_classification_targets(y)
+        X = X if self._has_names else rows
         self.model_ = Classifier.fit(X, y, self.covariance, self.priors, self.shrinkage)
         self.classes_ = self.model_.classes
         return self

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,8 @@ from scipy import special, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
-from likeliest import Categorical, Classifier, Gaussian, Normal, datasets
-from likeliest.models import NoFitError
+from likeliest import Categorical, Classifier, Gaussian, Mixture, Normal, datasets
+from likeliest.models import Model, NoFitError
 from tests.models.helpers import FORMS, classes, close, generators, nan, same_gaussian
 
 PAIRS = [0, 0, 1, 1]
@@ -200,3 +202,22 @@ def test_the_class_with_no_fit_is_named(a, form, message):
 def test_no_variation_within_classes(form):
     with pytest.raises(NoFitError, match="no variation within classes in column 0"):
         Classifier.fit([0, 1, 1], [0, 1, 1], form)
+
+
+class Laplace(Model):
+    def __init__(self, centre):
+        self.centre = centre
+
+    def nll(self, x):
+        return np.abs(np.subtract(x, self.centre)) + np.log(2)
+
+
+def test_a_density_of_ones_own():
+    densities, x = [Laplace(0), Laplace(3)], [0.5, 2, 9]
+    joint = stats.laplace.pdf(np.c_[x], [0, 3]) * [0.3, 0.7]
+    model = pickle.loads(pickle.dumps(Classifier(["a", "b"], [0.3, 0.7], densities)))
+    close(model.posterior(x), joint / joint.sum(axis=1, keepdims=True))
+    assert model.predict(0.5) == "a"
+    close(Mixture([0.3, 0.7], densities).loss(x), -np.log(joint.sum(axis=1)).mean())
+    with pytest.raises(NotImplementedError, match="Laplace needs a sample"):
+        densities[0].sample(1, 0)

@@ -9,7 +9,7 @@ import pytest
 
 import likeliest
 
-MODULES = ["univariate", "moments", "gaussian", "classifier", "mixture"]
+MODULES = ["univariate", "moments", "gaussian", "classifier", "mixture", "logistic"]
 
 
 @pytest.mark.parametrize("name", [*(f"models.{name}" for name in MODULES), "numerical", "sklearn"])

@@ -9,7 +9,17 @@ import pandas as pd
 import pytest
 
 import likeliest
-from likeliest import Categorical, Classifier, Exponential, Gaussian, Mixture, Normal
+from likeliest import (
+    Bernoulli,
+    Categorical,
+    Classifier,
+    Exponential,
+    Gaussian,
+    Logistic,
+    Mixture,
+    Normal,
+    Poisson,
+)
 from tests.models.helpers import FORMS, close, nan
 
 RNG = np.random.default_rng(0)
@@ -21,6 +31,8 @@ TWO = Classifier.fit([0, 2, 4, 6], [0, 0, 1, 1])
 MODELS = [
     Exponential(2),
     Normal(1, 2),
+    Bernoulli(0.25),
+    Poisson(2),
     Categorical([2.5, 1], [0.25, 0.75]),
     Gaussian([1], [[2]]),
     Mixture([0.5, 0.5], [Gaussian(0, 1), Normal(3, 1)]),
@@ -84,7 +96,9 @@ def test_copies_are_equal_and_still_immutable(duplicate):
             model.densities[0].covariance[0, 0] = 1
 
 
-@pytest.mark.parametrize("model", [*MODELS, TWO, Gaussian([1e9 + 0.5, 0], [[2, 1], [1, 2]])])
+@pytest.mark.parametrize(
+    "model", [*MODELS, TWO, Logistic([0, 1], 2, [3, 4]), Gaussian([1e9 + 0.5, 0], [[2, 1], [1, 2]])]
+)
 def test_a_model_prints_as_the_call_that_makes_it(model):
     assert repr(eval(repr(model), vars(likeliest).copy())) == repr(model)
 
@@ -124,11 +138,16 @@ def test_there_is_one_value_for_each_observation(model):
         (lambda: Normal(0, 0), "variance must be positive"),
         (lambda: Exponential(nan), "finite"),
         (lambda: Exponential.fit([3, -1]), "negative"),
+        (lambda: Bernoulli([0.5, 2]), "between 0 and 1"),
+        (lambda: Bernoulli.fit([0, 16]), "0 and 1, not 16"),
+        (lambda: Bernoulli.fit([0, 1], smoothing=-1), "smoothing must be"),
+        (lambda: Poisson.fit([1, 2.5]), "not 2.5"),
+        (lambda: Normal.fit([nan]), "no observed value"),
         (lambda: Categorical([1, 1], [0.5, 0.5]), "different labels"),
         (lambda: Categorical([1, 2], [8, 3]), "sum to 1"),
         (lambda: Categorical.fit([1, "a"]), "all numbers or all strings"),
         (lambda: Categorical.fit([1, 5], labels=[1, 2]), "5, which is not among"),
-        (lambda: MODELS[2].one_hot([7]), "Only the labels"),
+        (lambda: MODELS[4].one_hot([7]), "Only the labels"),
         (lambda: Gaussian([0, 0], [[1, 9], [0, 1]]), "not symmetric"),
         (lambda: Gaussian([0, 0], [[1e-20, 5e-21], [0, 1e-20]]), "not symmetric"),
         (lambda: Gaussian([0, 0], [[1, 1], [1, 1]]), "columns 0, 1 are collinear.*shrinkage"),
@@ -184,6 +203,20 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before) * resource.g
 """
     fetched = int(subprocess.check_output([sys.executable, "-c", code]))
     assert fetched < 200_000 * 50 * 8 / 4
+
+
+def test_importing_the_library_allocates_no_array_and_changes_no_setting():
+    code = """
+import tracemalloc, warnings, numpy
+def settings():
+    return numpy.geterr(), numpy.get_printoptions(), list(warnings.filters)
+before = settings()
+tracemalloc.start()
+import likeliest
+assert settings() == before
+print(tracemalloc.get_traced_memory()[1])
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) < 5_000_000
 
 
 def test_importing_the_library_loads_nothing_heavier_than_numpy():

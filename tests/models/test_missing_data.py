@@ -108,3 +108,50 @@ def test_shrinkage_is_applied_at_every_step():
 def test_an_empty_column_is_named():
     with pytest.raises(NoFitError, match="no observed value in column 'mass'"):
         Gaussian.fit(pd.DataFrame({"height": [1, 2, 3], "mass": [nan] * 3}))
+
+
+@pytest.mark.parametrize(
+    ("X", "missing"),
+    [
+        (random_gaussian(np.random.default_rng(0), 20).sample(1000, 0), 0.7),
+        (datasets.wine().X, 0.5),
+    ],
+)
+def test_a_covariance_that_keeps_collapsing_is_refused_early(X, missing):
+    X = datasets.mask(X, missing, 0)
+    with pytest.raises(NoFitError, match=r"keeps collapsing.*shrinkage=0\.1"):
+        Gaussian.fit(X)
+    assert Gaussian.fit(X, shrinkage=0.1).loss(X) < Gaussian.initial(X).loss(X)
+
+
+def test_a_thin_covariance_that_is_slow_to_fit_is_no_collapse():
+    X = datasets.mask(datasets.iris().X, 0.6, 1)
+    X = np.column_stack([X, X[:, 0] + 1e-3 * np.random.default_rng(0).normal(size=len(X))])
+    same_gaussian((fit := Gaussian.fit(X)).em_step(X), fit, 1e-7)
+
+
+def test_random_imputation_draws_from_each_rows_conditional():
+    model = random_gaussian(np.random.default_rng(0), 4)
+    rows = np.array([[1, nan, -2, nan], [nan, nan, nan, 3], [nan] * 4, [1, 2, 3, 4]])
+    X = np.tile(rows, (20_000, 1))
+    filled = model.impute_randomly(X, 0)
+    assert np.array_equal(filled[~np.isnan(X)], X[~np.isnan(X)])
+    assert len(np.unique(filled[::4, 1])) == 20_000
+    for i, row in enumerate(rows[:3]):
+        expected = Gaussian(*textbook_condition(model.mean, model.covariance, row))
+        same_gaussian(Gaussian.fit(filled[i::4, np.isnan(row)]), expected, 0.02)
+
+
+@pytest.mark.parametrize(("n", "d"), [(3000, 12), (1500, 80)])
+def test_many_patterns_and_a_common_one_agree_with_the_textbook(n, d):
+    rng = np.random.default_rng(0)
+    model = random_gaussian(rng, d)
+    X = datasets.mask(model.sample(n, rng), 0.85 if d > 50 else 0.4, rng)
+    X[::3] = np.where(np.arange(d) % 2, nan, rng.normal(size=(n // 3, d)))
+    filled, extra = X.copy(), np.zeros((d, d))
+    for row in filled:
+        U = np.isnan(row)
+        row[U], spread = textbook_condition(model.mean, model.covariance, row)
+        extra[np.ix_(U, U)] += spread
+    close(model.impute(X), filled)
+    close(model.expected_moments(X)[1], np.cov(filled.T, bias=True) + extra / n)

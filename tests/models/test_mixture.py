@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -134,3 +136,28 @@ def test_a_mixture_of_other_models():
     close(model.nll([0, -1, nan, 2000]), [-np.log(3.25), np.inf, 0, 2000 + np.log(4)])
     test = stats.kstest(model.sample(2000, 0), lambda x: 1 - (np.exp(-x) + 3 * np.exp(-4 * x)) / 4)
     assert test.pvalue > 0.01
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_the_refusal_names_repeated_rows_and_a_shrinkage_that_works(d):
+    X = np.vstack([np.random.default_rng(0).normal(size=(100, d)), np.full((10, d), 10.0)])
+    with pytest.raises(NoFitError, match=r"rows 100, 101.*2 more.*repeat \[10\.0") as refusal:
+        Mixture.fit(X, 2)
+    shrinkage = float(re.search(r"shrinkage=([\d.]+\d)", str(refusal.value))[1])
+    close(Mixture.fit(X, 2, shrinkage=shrinkage).weights, [100 / 110, 10 / 110])
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(700, 2, 3), (1200, 6, 4), (3000, 3, 3)])
+def test_overlapping_clusters_fit_at_least_as_well_as_by_scikit_learn(n, d, k):
+    rng = np.random.default_rng(n)
+    X = Mixture(np.ones(k) / k, [random_gaussian(rng, d, 3) for _ in range(k)]).sample(n, rng)
+    model = Mixture.fit(X, k)
+    assert model.loss(X) <= -GaussianMixture(k, n_init=10, random_state=0).fit(X).score(X)
+    same_mixture(model.em_step(X), model, 1e-9)
+
+
+def test_a_rare_far_cluster_is_found_though_the_starts_see_only_some_rows():
+    X = np.random.default_rng(0).normal(size=(30_000, 2))
+    X[:15_000, 0] += 6
+    X[:8] += 40
+    assert round(Mixture.fit(X, 3).weights[-1] * len(X)) == 8

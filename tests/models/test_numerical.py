@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
-from likeliest import Exponential, Gaussian, Mixture, Normal, datasets, numerical
+from likeliest import Bernoulli, Exponential, Gaussian, Mixture, Normal, datasets, numerical
 from likeliest.models import NoFitError
 from tests.models.helpers import close, nan
 
@@ -90,3 +91,47 @@ def test_several_starts_find_the_higher_peak():
     model = Mixture([0.3, 0.7], [Gaussian([0, y], np.eye(2)) for y in (-10, 10)])
     close(numerical.impute(model.nll, [0, nan], [[0, -9], [0, 9]]), [0, 10], 1e-6)
     close(model.impute([0, nan]), [0, 4])
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 1e6)])
+def test_a_normals_standard_errors_in_any_units(scale, offset):
+    x = SAMPLE * scale + offset
+    expected = np.array([x.std(), np.sqrt(2) * x.var()]) / np.sqrt(len(x))
+    close(numerical.standard_errors(normal, x, [x.mean(), x.var()]) / expected, [1, 1], 1e-5)
+
+
+@pytest.mark.parametrize(("ones", "n"), [(7, 10), (1, 1000), (3, 10**7), (10**9, 3 * 10**9)])
+def test_a_proportions_standard_error_where_weights_count_as_rows(ones, n):
+    p, counts = ones / n, [ones, n - ones]
+    error = numerical.standard_errors(lambda x, p: Bernoulli(p).nll(x), [1, 0], [p], counts)
+    close(error / np.sqrt(p * (1 - p) / n), [1], 1e-4)
+
+
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_the_errors_of_correlated_parameters_agree_with_statsmodels(offset):
+    birds = datasets.penguins().only("Adelie", "Chinstrap").select("bill length", "body mass")
+    peer = sm.Logit(birds.y, sm.add_constant(birds.X)).fit(disp=False, tol=1e-12)
+    shift = np.array([[1, -offset, -offset], [0, 1, 0], [0, 0, 1]])  # what that does to a fit
+
+    def logistic(rows, *b):
+        return np.logaddexp(0, (1 - 2 * rows[:, 0]) * (rows[:, 1:] @ b))
+
+    rows = np.column_stack([birds.y, sm.add_constant(birds.X + offset)])
+    errors = numerical.standard_errors(logistic, rows, shift @ peer.params)
+    close(errors / np.sqrt(np.diag(shift @ peer.cov_params() @ shift.T)), np.ones(3), 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("nll", "parameters"),
+    [
+        (lambda x, centre: abs(x - centre), [np.median(SAMPLE)]),
+        (lambda x, top: np.where(abs(x) <= top, np.log(top), np.inf), [abs(SAMPLE).max()]),
+        (lambda x, a, b: normal(x, a + b, 1), [SAMPLE.mean(), 0]),
+        (lambda x, a, unused: normal(x, a, 1), [SAMPLE.mean(), 0]),
+        (normal, [0, 5]),
+    ],
+    ids=["corner", "edge", "confounded", "unused", "no minimum"],
+)
+def test_a_loss_that_is_no_smooth_bowl_gives_no_standard_errors(nll, parameters):
+    with pytest.raises(ValueError, match="not a smooth bowl"):
+        numerical.standard_errors(nll, SAMPLE, parameters)

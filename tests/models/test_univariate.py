@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from scipy import stats
+from sklearn.naive_bayes import BernoulliNB
 
-from likeliest import Categorical, Exponential, Normal, datasets
+from likeliest import Bernoulli, Categorical, Classifier, Exponential, Normal, Poisson, datasets
 from likeliest.models import NoFitError
 from tests.models.helpers import close, generators, nan
 
@@ -89,3 +90,36 @@ def test_labels_keep_their_order_and_may_be_unseen():
 def test_an_unbounded_likelihood_has_no_fit(kind, data):
     with pytest.raises(NoFitError):
         kind.fit(data)
+
+
+@given(generators)
+def test_counts_agree_with_scipy(rng):
+    x, theta = np.array([0, 1, 2, 7, 400, -1, 0.5]), rng.random()
+    close(Bernoulli(theta).nll(x), -stats.bernoulli(theta).logpmf(x))
+    close(Poisson(50 * theta).nll(x), -stats.poisson(50 * theta).logpmf(x))
+    assert Bernoulli(theta).nll(nan) == Poisson(theta).nll(nan) == 0
+
+
+def test_counts_are_fitted_by_their_mean_even_at_the_edge():
+    assert Bernoulli.fit([True, False, None, True], [1, 2, 9, 5]).probability == 0.75
+    assert Poisson.fit([0, 3, nan], [1, 2, 9]).rate == 2
+    for model in Bernoulli.fit([0, 0]), Poisson.fit([0, 0]):
+        close(model.nll([0, 1]), [0, np.inf])
+    close(Poisson.fit(Poisson(3).sample(20_000, 0)).rate, 3, 0.01)
+    close(Bernoulli.fit(Bernoulli([0.1, 0.6]).sample(20_000, 0)).probability, [0.1, 0.6], 0.01)
+
+
+def test_smoothing_adds_to_each_count():
+    close(Bernoulli.fit([1, 1, 1], smoothing=1).probability, 4 / 5)
+    close(Bernoulli.fit([1, 0], [30, 10], smoothing=0.5).probability, 30.5 / 41)
+    close(Categorical.fit(["a"], [7], ["a", "b", "c"], smoothing=1).probabilities, [0.8, 0.1, 0.1])
+
+
+def test_naive_bayes_on_the_digits_agrees_with_scikit_learn():
+    digits = datasets.digits()
+    ink, y = digits.X > 7, digits.y
+    fits = [Bernoulli.fit(ink[y == c], smoothing=0.5) for c in range(10)]
+    model = Classifier(range(10), Categorical.fit(y).probabilities, fits)
+    close(model.log_posterior(ink), BernoulliNB(alpha=0.5).fit(ink, y).predict_log_proba(ink))
+    top = BernoulliNB(alpha=0.5).fit(ink[:, :32], y).predict_proba(ink[:, :32])
+    close(model.posterior(np.where(np.arange(64) < 32, ink, nan)), top)

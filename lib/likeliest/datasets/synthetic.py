@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from likeliest.models import Gaussian, Mixture
-
-Array = NDArray[np.float64]
+from likeliest.models.arrays import Array
 
 
 def mean(rng: np.random.Generator, d: int) -> Array:

@@ -1,51 +1,40 @@
 """Classification by Bayes' rule (lecture 8)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from likeliest.models import inputs
-from likeliest.models.bayes import Bayes
-from likeliest.models.blocks import Array, Mask, Table
-from likeliest.models.covariance import Covariance, explained
+from likeliest.models import inputs, tables
+from likeliest.models._fast.boundaries import short_form
+from likeliest.models.arrays import Array, Columns, Moments, Observations
+from likeliest.models.bayes import above_least, implausibilities, log, log_sum_exp, softmax
 from likeliest.models.gaussian import Gaussian, fit_together
-from likeliest.models.model import Model, Value
-from likeliest.models.moments import SMALLEST, observed_moments, pool, shrink
+from likeliest.models.immutable import Immutable
+from likeliest.models.model import Model
+from likeliest.models.moments import observed_moments, pool
+from likeliest.models.refusals import SMALLEST, NoFitError, named
 
 FORMS = ("full", "shared", "diagonal")
 
 
-class Classifier(Value):
+class Classifier(Immutable):
     """Bayes' rule: the posterior of a class is proportional to its prior times its density.
 
-    Parameters
-    ----------
-    classes : array_like, shape (k,)
-        The labels: different numbers, or different strings.
-    priors : array_like, shape (k,), or a dict from label to prior
-        Not negative, and summing to 1.
-    densities : sequence of k models
-        Anything with an `nll` method.
-    used : array_like of bool, optional
-        The columns of the data that Gaussian densities cover. The default, None, is all.
+    Args:
+        classes: The k labels, which are different numbers or different strings.
+        priors: Their probabilities, in that order or as a dict from label to prior.
+        densities: A model for each class. Anything with an `nll` method will do.
+        used: A mask of the columns that Gaussian densities cover. The default is all.
+        columns: The names of all the columns. The default is the densities' own.
 
-    Examples
-    --------
     >>> classifier = Classifier(["short", "long"], [0.5, 0.5], [Exponential(3), Exponential(1)])
     >>> classifier.posterior(0)
     array([0.75, 0.25])
-    >>> classifier.predict([0.1, 2]).tolist()
-    ['short', 'long']
     """
-
-    _arguments = ("classes", "priors", "densities", "used")
-    classes: NDArray[Any]
-    priors: Array
-    densities: tuple[Any, ...]
-    used: Mask | None
 
     def __init__(
         self,
@@ -53,15 +42,17 @@ class Classifier(Value):
         priors: ArrayLike | dict[Any, float],
         densities: Iterable[Model],
         used: ArrayLike | None = None,
+        columns: Columns = None,
     ) -> None:
-        classes = inputs.distinct(classes, "classes")
-        priors = inputs.priors(priors, classes)
-        densities = inputs.models(densities, len(classes), "densities")
-        if used is not None:
-            used = np.array(used, dtype=bool).reshape(-1)
-            if not all(type(g) is Gaussian and len(g.mean) == used.sum() for g in densities):
-                raise ValueError("used must be true once for each dimension of Gaussian densities.")
-        self._set(classes=classes, priors=priors, densities=densities, used=used)
+        self.classes = inputs.distinct(classes, "classes")
+        self.priors = inputs.priors(priors, self.classes)
+        self.densities = inputs.models(densities, len(self.classes), "densities")
+        self.used = None if used is None else np.array(used, dtype=bool).reshape(-1)
+        d = self.densities[0]._d if all(type(g) is Gaussian for g in self.densities) else None
+        if self.used is not None and d != self.used.sum():
+            raise ValueError("used must be true once for each dimension of Gaussian densities.")
+        self._d = d if self.used is None else len(self.used)
+        self.columns = inputs.names(columns, self._d, self.densities if used is None else ())
 
     @classmethod
     def fit(
@@ -73,100 +64,83 @@ class Classifier(Value):
         shrinkage: float = 0.0,
         weights: ArrayLike | None = None,
     ) -> "Classifier":
-        """Fit a Gaussian to each class by maximum likelihood.
+        r"""Fit a Gaussian to each class by maximum likelihood. `classes` holds the sorted labels.
 
-        Parameters
-        ----------
-        X : array_like, shape (n, d)
-            Entries may be missing. A column that is constant over all rows is ignored.
-        y : array_like, shape (n,)
-            The labels. `classes` will hold them in sorted order.
-        covariance : {"full", "shared", "diagonal"}
-            One covariance for each class, one for all, or one for each with no correlation.
-        priors : array_like or dict, optional
-            The default is each class's share of the rows.
-        shrinkage : float
-            s, from 0 to 1. Each covariance is (1 - s)Σ + s diag(v), where v holds the pooled
-            variances within the classes.
-        weights : array_like, shape (n,), optional
-            A row of weight 2 counts as two rows.
-
-        Examples
-        --------
-        >>> classifier = Classifier.fit([0, 2, 4, 6], ["a", "a", "b", "b"], "shared")
-        >>> classifier.posterior([2, np.nan]).round(6)
-        array([[0.982014, 0.017986],
-               [0.5     , 0.5     ]])
-        >>> classifier.log_odds([2, 3], "a", "b")
-        array([4., 0.])
+        Args:
+            X: The rows. Entries may be missing. A column that is constant throughout is ignored.
+            covariance: "full" for one in each class, "shared" for their average
+                :math:`\sum_c \frac{n_c}{n} \hat\Sigma_c`, or "diagonal" for no correlation.
+            priors: The default is each class's share of the rows, :math:`n_c / n`.
+            shrinkage: How far, from 0 to 1, each covariance moves to the diagonal of that average.
         """
         if not isinstance(covariance, str) or covariance not in FORMS:
             raise ValueError(f"covariance must be one of {FORMS}, but is {covariance!r}.")
-        s = inputs.fraction(shrinkage, "shrinkage")
-        classes, tables = inputs.labelled(X, y, weights)
-        subjects = [f"Class {label!r}" for label in classes.tolist()]
-        densities, used = _fit_densities(subjects, tables, covariance, s)
-        if priors is None:
-            sizes = np.array([table.total_weight() for table in tables])
-            priors = sizes / sizes.sum()
+        data, s = tables.training(X, weights), inputs.number(shrinkage, "shrinkage", 0, 1)
+        diagonal, columns, used = covariance == "diagonal", data.columns, None
+        classes, groups = tables.by_class(data, y, weights)
+        fits = [observed_moments(group, diagonal) for group in groups]
+        if (pool(fits).diagonal() < SMALLEST).any():
+            used, data = _without_constants(data, fits)
+            classes, groups = tables.by_class(data, y, weights)
+            fits = [observed_moments(group, diagonal) for group in groups]
+
+        v = pool(fits).diagonal()
+        if covariance == "shared":
+            densities = fit_together(groups, fits, s, v)
         else:
-            priors = inputs.priors(priors, classes)
-        return cls._fitted(classes=classes, priors=priors, densities=tuple(densities), used=used)
+            pairs = zip(groups, fits, strict=True)
+            densities = [fit_together([group], [fit], s, v, diagonal)[0] for group, fit in pairs]
+        counts = np.array([len(g.rows) if g.w is None else g.w[g.rows].sum() for g in groups])
+        priors = counts / counts.sum() if priors is None else priors
+        return cls(classes, priors, densities, used, columns)
 
-    def posterior(self, X: ArrayLike) -> Array:
-        """The probability of each class, (n, k), given the known entries of each row."""
-        return self._bayes.apply(self._bayes.posterior, X)
+    @tables.each_row
+    def posterior(self, X: Array) -> Array:
+        r"""The probability of each class, (n, k), given the known entries of each row.
 
-    def log_posterior(self, X: ArrayLike) -> Array:
+        .. math:: P(c \mid x) = \frac{\alpha_c \, p(x \mid c)}{\sum_b \alpha_b \, p(x \mid b)}
+        """
+        return softmax(log(self.priors) - self._nll(X))
+
+    @tables.each_row
+    def log_posterior(self, X: Array) -> Array:
         """The logarithm of the posterior. It stays accurate where the posterior underflows."""
-        return self._bayes.apply(self._bayes.log_posterior, X)
+        scores = 0 - above_least(self._nll(X) - log(self.priors))
+        return scores - log_sum_exp(scores)[..., None]
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
+    @tables.each_row
+    def predict(self, X: Array) -> NDArray[Any]:
         """The most probable label for each row. A tie goes to the earlier class."""
-        return self.classes[self._bayes.apply(lambda nll: self._bayes.scores(nll).argmax(0), X)]
+        return self.classes[above_least(self._nll(X) - log(self.priors)).argmin(axis=-1)]
 
-    def log_odds(self, X: ArrayLike, a: Any, b: Any) -> Array:
-        """log P(a | x) - log P(b | x), for labels a and b. It is 0 on their boundary."""
+    @tables.each_row
+    def log_odds(self, X: Array, a: Any, b: Any) -> Array:
+        r""":math:`\log P(a \mid x) - \log P(b \mid x)`, which is 0 on the boundary of a and b."""
         labels = self.classes.tolist()
         if strays := [label for label in (a, b) if label not in labels]:
             raise ValueError(f"There is no class {strays[0]!r}. The classes are {labels}.")
-        i, j = labels.index(a), labels.index(b)
-        log_ratio = self._bayes.log_priors[i, 0] - self._bayes.log_priors[j, 0]
-        return self._bayes.apply(lambda nll: nll[j] - nll[i] + log_ratio, X)
+        scores = log(self.priors) - self._nll(X)
+        return scores[..., labels.index(a)] - scores[..., labels.index(b)]
+
+    def _nll(self, X: Array) -> Array:
+        """ℓ_c(x), less the least in each row, so that a huge ℓ cannot swallow the priors."""
+        X = X if self.used is None else X[:, self.used]
+        if self._short_form and not np.isnan(X).any():  # as when the boundaries are linear
+            return above_least(self._short_form(X))
+        return above_least(implausibilities(self.densities, X))
 
     @cached_property
-    def _bayes(self) -> Bayes:
-        return Bayes(self.priors, self.densities, self.used)
+    def _short_form(self) -> Callable[[Array], Array] | None:
+        pairs = ((g.mean, g.covariance) for g in self.densities)
+        return short_form(*map(np.array, zip(*pairs, strict=True))) if self._d else None
 
 
-def _fit_densities(
-    subjects: list[str], tables: list[Table], form: str, s: float
-) -> tuple[list[Gaussian], Mask | None]:
-    """Each class's Gaussian, and which columns they cover, if not all."""
-    names, diagonal = tables[0].names, form == "diagonal"
-    parts = [observed_moments(*each, diagonal) for each in zip(tables, subjects, strict=True)]
-    v = pool(parts).diagonal()
-
-    if (flat := v < SMALLEST).any():
-        differs = np.ptp([part.mean for part in parts], axis=0) > 0
-        if (faulty := np.flatnonzero(flat & (differs | (v > 0)))).size:
-            raise inputs.NoFitError(
-                "There is no variation within classes in "
-                f"{inputs.columns(names[j] for j in faulty)}. Leave that out, or add data."
-            )
-        used = ~flat
-        if not used.any():  # Nothing is left to learn from, so the posterior is the prior.
-            return [Gaussian([], np.empty((0, 0)))] * len(tables), used
-        return _fit_densities(subjects, [table.select(used) for table in tables], form, s)[0], used
-
-    if form == "shared":
-        return fit_together("The shared covariance", tables, parts, s, v), None
-    densities = []
-    for subject, table, part in zip(subjects, tables, parts, strict=True):
-        if diagonal:  # Independent columns are fitted one by one, so gaps need no EM.
-            with explained(subject, names, "Use shrinkage, such as shrinkage=0.1."):
-                factors = Covariance(shrink(part.covariance, s, v))
-            densities.append(Gaussian._factored(part.mean, factors))
-        else:
-            densities += fit_together(subject, [table], [part], s, v)
-    return densities, None
+def _without_constants(data: Observations, fits: list[Moments]) -> tuple[Any, Observations]:
+    """Which columns vary, and the data of those alone."""
+    v, differs = pool(fits).diagonal(), np.ptp([fit.mean for fit in fits], axis=0) > 0
+    if (faulty := np.flatnonzero((v < SMALLEST) & (differs | (v > 0)))).size:
+        where = named(faulty, data.columns)
+        raise NoFitError(f"There is no variation within classes in {where}. Leave that out.")
+    X = data.X[:, v > 0]
+    columns = data.columns and tuple(compress(data.columns, v > 0))
+    return v > 0, Observations(X, data.w, columns, not np.isnan(X).any())

@@ -1,250 +1,229 @@
 """The multivariate Gaussian (lectures 5 to 7, 9 and 10)."""
 
-from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from likeliest.models import em, inputs
-from likeliest.models.blocks import Array, Block, Table, centre
-from likeliest.models.covariance import Covariance, explained
-from likeliest.models.model import Model
-from likeliest.models.moments import (
-    SMALLEST,
-    Moments,
-    merge,
-    observed_moments,
-    pool,
-    row_moments,
-    shrink,
-)
+from likeliest.models import inputs, refusals, tables
+from likeliest.models._fast.chunks import pooled
+from likeliest.models._fast.convergence import converge
+from likeliest.models._fast.gaps import UnknownBlocks
+from likeliest.models.arrays import Array, Columns, Moments, Observations, Seed, Weights
+from likeliest.models.immutable import Immutable
+from likeliest.models.model import FittedByEM
+from likeliest.models.moments import estimate, pool, shrink, varying_moments
+
+LOG_2PI = np.log(2 * np.pi)
 
 
-class Gaussian(Model):
-    """The density exp(-½ (x - μ)ᵀ Σ⁻¹ (x - μ)) / √det(2πΣ).
+class Gaussian(Immutable, FittedByEM):
+    r"""The density with a mean μ, (d,), and a symmetric, positive definite covariance Σ, (d, d).
 
-    Parameters
-    ----------
-    mean : array_like, shape (d,)
-        μ.
-    covariance : array_like, shape (d, d)
-        Σ, which is symmetric and positive definite.
+    .. math:: \frac{e^{-\frac12 (x - \mu)^\top \Sigma^{-1} (x - \mu)}}{\sqrt{\det 2\pi\Sigma}}
 
-    Examples
-    --------
     >>> model = Gaussian([0.83, 1.38], [[0.25, 0.12], [0.12, 0.22]])
     >>> model.condition([-0.17, np.nan])
     Gaussian(mean=[0.9], covariance=[[0.1624]])
-    >>> model.nll([[-0.17, 0.9], [-0.17, np.nan]]).round(6)
-    array([2.235883, 2.225791])
     """
 
-    _arguments = ("mean", "covariance")
-    mean: Array
-    covariance: Array
-    _factors: Covariance
-
-    def __init__(self, mean: ArrayLike, covariance: ArrayLike) -> None:
-        mean, covariance = inputs.mean_and_covariance(mean, covariance)
-        self._set(mean=mean, covariance=covariance, _factors=Covariance(covariance))
+    def __init__(self, mean: ArrayLike, covariance: ArrayLike, columns: Columns = None) -> None:
+        self.mean, self.covariance = inputs.mean_and_covariance(mean, covariance)
+        self._d, self.columns = len(self.mean), inputs.names(columns, len(self.mean))
+        try:
+            self._L = refusals.cholesky(self.covariance)
+        except refusals.NoFitError as error:
+            raise ValueError(
+                f"The covariance is not positive definite: {refusals.cause(error, self.columns)}. "
+                "If it comes from data, fit with shrinkage, such as shrinkage=0.1."
+            ) from None
 
     @classmethod
     def fit(
         cls, X: ArrayLike, weights: ArrayLike | None = None, shrinkage: float = 0.0
     ) -> "Gaussian":
-        """The maximum likelihood fit: the mean, and the covariance with divisor n.
+        r"""The maximum likelihood fit. If entries are missing, it is found by EM.
 
-        Parameters
-        ----------
-        X : array_like, shape (n, d)
-            If entries are missing, the fit is found by EM.
-        weights : array_like, shape (n,), optional
-            A row of weight 2 counts as two rows.
-        shrinkage : float
-            s, from 0 to 1. The covariance is (1 - s)Σ + s diag(v), where v holds the variance of
-            each column's observed values. EM shrinks at every step.
+        .. math:: \hat\mu = \bar{x}, \quad \hat\Sigma = \frac1n \sum_i v^{(i)} v^{(i)\top}
 
-        Raises
-        ------
-        NoFitError
-            If a column is constant or empty, the columns are collinear (as they are when n ≤ d),
-            or EM does not converge.
-
-        Examples
-        --------
-        >>> Gaussian.fit([[0, 0], [2, 4]], shrinkage=0.5).covariance
-        array([[1., 1.],
-               [1., 4.]])
-        >>> Gaussian.fit([[0, 0], [0, 2], [2, 2], [2, 4], [6, np.nan]]).mean
-        array([2., 3.])
+        Here :math:`v^{(i)} = x^{(i)} - \hat\mu`. With `shrinkage` s, from 0 to 1, the covariance
+        moves that share of the way to the diagonal matrix of the columns' observed variances.
         """
-        table, s = inputs.training(X, weights), inputs.fraction(shrinkage, "shrinkage")
-        start = varying_moments(table)
-        return fit_together("The data", [table], [start], s, start.covariance.diagonal())[0]
+        data, s = tables.training(X, weights), inputs.number(shrinkage, "shrinkage", 0, 1)
+        if not data.complete:
+            start = varying_moments(data)
+            return fit_together([data], [start], s, start.covariance.diagonal())[0]
+        _, mean, covariance = pooled(estimate, data.X, data.w)
+        try:
+            return cls._fitted(mean, shrink(covariance, s, covariance.diagonal()), data.columns)
+        except refusals.NoFitError as error:
+            raise refusals.no_gaussian(error, [data], s, covariance.diagonal()) from None
 
     @property
     def cholesky(self) -> Array:
-        """The lower triangular L for which LLᵀ = Σ."""
-        return self._factors.cholesky.copy()
+        r"""The lower triangular L for which :math:`L L^\top = \Sigma`."""
+        return self._L.copy()
 
-    def nll(self, X: ArrayLike) -> Array:
-        """The implausibility ½Δ² + ½ log det 2πΣ of each row, with its NaNs marginalised out."""
-        return self._table(X).map(self._nll)
+    @tables.each_row
+    def mahalanobis(self, X: Array) -> Array:
+        r"""The distance :math:`\Delta = \|L^{-1} (x - \mu)\|` of each row's known entries."""
+        # A filled row is exactly as far from the mean as its known entries are on their own.
+        return np.sqrt(self._squared_distance(self.impute(X) if np.isnan(X).any() else X))
 
-    def mahalanobis(self, X: ArrayLike) -> Array:
-        """The distance Δ, not its square, from the mean to the known entries of each row."""
-        return self._table(X).map(lambda block: np.sqrt(self._squared_distance(block)))
+    @tables.each_row
+    def nll(self, X: Array) -> Array:
+        r""":math:`\frac12 \Delta^2 + \frac12 \log\det 2\pi\Sigma` for each row's known entries."""
+        if not np.isnan(X).any():
+            return (self._squared_distance(X) + self._d * LOG_2PI + self._log_det) / 2
+        filled, R_UU = self._fill(X)
+        known = np.count_nonzero(~np.isnan(X), axis=1)
+        log_det = np.where(known, self._log_det + R_UU.log_det(), 0)  # of Σ_KK
+        return (self._squared_distance(filled) + known * LOG_2PI + log_det) / 2
 
     def colour(self, noise: ArrayLike) -> Array:
-        """μ + Lz for each row z. This turns standard normal noise into samples."""
-        return self._table(noise).map(lambda block: self.mean + block.X @ self._factors.cholesky.T)
+        r""":math:`\mu + Lz` for each row z. This turns standard normal noise into samples."""
+        X = self.mean + tables.read(noise, self._d)[0] @ self._L.T
+        return X[0] if tables.is_single(noise, self._d) else X
 
-    def sample(self, n: int, rng: inputs.Seed) -> Array:
-        shape = inputs.count(n, "n"), len(self.mean)
+    def sample(self, n: int, rng: Seed) -> Array:
+        shape = inputs.count(n, "n"), self._d
         return self.colour(np.random.default_rng(rng).standard_normal(shape))
 
     def shrink(self, shrinkage: float) -> "Gaussian":
-        """The Gaussian with the same mean and the covariance (1 - s)Σ + s diag(Σ)."""
-        s = inputs.fraction(shrinkage, "shrinkage")
-        return Gaussian(self.mean, shrink(self.covariance, s, self.covariance.diagonal()))
+        r"""The Gaussian with covariance :math:`(1 - s) \Sigma + s \operatorname{diag}(\Sigma)`."""
+        s, Sigma = inputs.number(shrinkage, "shrinkage", 0, 1), self.covariance
+        return Gaussian(self.mean, shrink(Sigma, s, Sigma.diagonal()), self.columns)
 
     def marginal(self, indices: ArrayLike) -> "Gaussian":
-        """The Gaussian of the chosen entries, in the order given."""
-        K = inputs.indices(indices, len(self.mean))
-        return Gaussian(self.mean[K], self.covariance[K][:, K])
+        r"""The Gaussian :math:`\mathcal{N}(\mu_K, \Sigma_{KK})` of the entries K, in that order."""
+        K = inputs.indices(indices, self._d, self.columns)
+        names = self.columns and [self.columns[j] for j in K]
+        return Gaussian(self.mean[K], self.covariance[K][:, K], names)
 
     def condition(self, x: ArrayLike) -> "Gaussian":
-        """The Gaussian of the entries of one observation that are NaN, given the others.
+        r"""The Gaussian of the entries U of one observation that are NaN, given the others, K.
 
-        Its mean is μ_U + Σ_UK Σ_KK⁻¹ (x_K - μ_K) and its covariance Σ_UU - Σ_UK Σ_KK⁻¹ Σ_KU.
-        If nothing is unknown it has no dimensions: its mean and covariance are empty.
+        .. math::
+            \hat{x}_U &= \mu_U + \Sigma_{UK} \Sigma_{KK}^{-1} (x_K - \mu_K) \\
+            \Sigma_{U \mid K} &= \Sigma_{UU} - \Sigma_{UK} \Sigma_{KK}^{-1} \Sigma_{KU}
         """
-        rows = self._table(x).values
+        rows, _ = tables.read(x, self._d, self.columns)
         if len(rows) != 1:
             raise ValueError(f"condition takes one observation, not {len(rows)}. Try impute.")
-        U = np.isnan(rows[0])
-        K = ~U
-        W = Covariance(self.covariance[K][:, K]).whitener  # Σ_KK⁻¹ = WᵀW
-        B, z = W @ self.covariance[K][:, U], W @ (rows[0, K] - self.mean[K])
-        return Gaussian(self.mean[U] + B.T @ z, self.covariance[U][:, U] - B.T @ B)
+        x, mu, Sigma = rows[0], self.mean, self.covariance
+        U, K = np.flatnonzero(np.isnan(x)), np.flatnonzero(~np.isnan(x))
+        W = self.marginal(K)._whitener  # Σ_KK⁻¹ = WᵀW
+        B = W @ Sigma[K][:, U]
+        mean = mu[U] + B.T @ (W @ (x[K] - mu[K]))
+        return Gaussian(mean, Sigma[U][:, U] - B.T @ B, self.marginal(U).columns)
 
-    def impute(self, X: ArrayLike) -> Array:
-        """A copy of X in which each NaN is its conditional mean, given the rest of its row.
+    @tables.each_gap
+    def impute(self, X: Array) -> Array:
+        r"""A copy of X in which each NaN is its conditional mean, given the rest of its row.
 
-        Examples
-        --------
-        >>> Gaussian([0, 10], [[1, 1], [1, 4]]).impute([[2, np.nan], [np.nan, np.nan]])
-        array([[ 2., 12.],
-               [ 0., 10.]])
+        With the precision :math:`R = \Sigma^{-1}`, that is
+        :math:`\hat{x}_U = \mu_U - R_{UU}^{-1} R_{UK} (x_K - \mu_K)`.
         """
-        return self._table(X).map(self._impute).reshape(np.shape(X))
+        return self._fill(X)[0]
+
+    def impute_randomly(self, X: ArrayLike, rng: Seed) -> Array:
+        """A copy of X in which the NaNs of each row are drawn from their conditional Gaussian."""
+        return self._draw(X, np.random.default_rng(rng))
 
     @classmethod
     def initial(cls, X: ArrayLike, weights: ArrayLike | None = None) -> "Gaussian":
         """A start for EM: each column's observed mean and variance, with no correlation."""
-        return cls(*varying_moments(inputs.training(X, weights), diagonal=True)[1:])
+        data = tables.training(X, weights)
+        _, mean, covariance = varying_moments(data)
+        return cls(mean, covariance, data.columns)
 
     def expected_moments(
         self, X: ArrayLike, weights: ArrayLike | None = None
     ) -> tuple[Array, Array]:
         """The mean and covariance that `em_step` finds, even if no Gaussian has them."""
-        return self._expect_all(inputs.training(X, weights, len(self.mean)))[1:]
+        data = tables.training(X, weights, self._d, self.columns)
+        return pooled(self._expect, data.X, data.w)[1:]
 
     def em_step(self, X: ArrayLike, weights: ArrayLike | None = None) -> "Gaussian":
-        """One plain step of EM: fill in, refit, and add the average conditional covariance."""
-        return Gaussian(*self.expected_moments(X, weights))
+        r"""One plain step of EM: fill in, refit, and add the average conditional covariance.
 
-    def em_history(
-        self, X: ArrayLike, steps: int, weights: ArrayLike | None = None
-    ) -> list["Gaussian"]:
-        """This model, then the model after each of `steps` plain steps of EM.
-
-        Examples
-        --------
-        >>> X = [[0, 0], [0, 2], [2, 2], [2, 4], [6, np.nan]]
-        >>> [round(model.loss(X), 2) for model in Gaussian.initial(X).em_history(X, 3)]
-        [3.62, 3.56, 3.51, 3.48]
+        .. math:: \Sigma_{t+1} = \frac1n \sum_i \bigl( v^{(i)} v^{(i)\top} + V^{(i)} \bigr)
         """
-        return em.history(lambda model: model.em_step(X, weights), self, steps)
+        data = tables.training(X, weights, self._d, self.columns)
+        _, mean, covariance = pooled(self._expect, data.X, data.w)
+        return Gaussian(mean, covariance, data.columns)
+
+    def _squared_distance(self, X: Array) -> Array:
+        Z = self._whitener @ (X - self.mean).T  # L⁻¹(x - μ), with a column for each row x
+        return np.einsum("ji,ji->i", Z, Z)  # the sum of squares down each column
+
+    def _fill(self, X: Array) -> tuple[Array, UnknownBlocks]:
+        U, R = np.isnan(X), self._precision
+        R_UU = UnknownBlocks(R, U)
+        V = np.where(U, 0, X - self.mean)  # With 0 in its gaps, Rv holds R_UK v_K.
+        return np.where(U, self.mean - R_UU.solve(V @ R), X), R_UU
+
+    @tables.each_gap
+    def _draw(self, X: Array, rng: Seed) -> Array:
+        # The error made in imputing a sample has the conditional covariance, whatever is known.
+        samples = self.sample(len(X), rng)
+        errors = samples - self.impute(np.where(np.isnan(X), np.nan, samples))
+        return self.impute(X) + errors
+
+    def _expect(self, X: Array, w: Weights) -> Moments:
+        if not np.isnan(X).any():
+            return estimate(X, w)
+        filled, R_UU = self._fill(X)
+        n, mean, covariance = estimate(filled, w)
+        V = R_UU.average_inverse(w)  # A row's conditional covariance is R_UU⁻¹.
+        return Moments(n, mean, covariance + V)
+
+    @cached_property
+    def _whitener(self) -> Array:
+        return np.linalg.inv(self._L.T).T  # An upper triangle is inverted with no row exchanges.
+
+    @cached_property
+    def _precision(self) -> Array:
+        return self._whitener.T @ self._whitener
+
+    @cached_property
+    def _log_det(self) -> float:
+        return 2 * np.log(self._L.diagonal()).sum()  # The determinant itself could underflow.
 
     @classmethod
-    def _factored(cls, mean: Array, factors: Covariance) -> "Gaussian":
-        return cls._fitted(mean=mean, covariance=factors.matrix, _factors=factors)
-
-    def _table(self, X: ArrayLike) -> Table:
-        return inputs.table(X, len(self.mean))
-
-    def _filled(self, block: Block) -> Array:
-        """x - μ, with conditional means in the gaps."""
-        return self._factors.fill(centre(block.X, self.mean), block.gaps)
-
-    def _impute(self, block: Block) -> Array:
-        return np.where(np.isnan(block.X), self.mean + self._filled(block), block.X)
-
-    def _squared_distance(self, block: Block) -> Array:
-        # The filled row is exactly as far from the mean as its known entries are on their own.
-        return self._factors.squared_distance(self._filled(block))
-
-    def _nll(self, block: Block) -> Array:
-        log_det = self._factors.known_log_det(len(block.X), block.gaps)
-        return (self._squared_distance(block) + log_det) / 2
-
-    def _expect(self, block: Block) -> Moments:
-        """The E step: the moments that the rows are expected to have, were they complete."""
-        if not block.gaps:
-            return row_moments(block.X, block.w)
-        w = np.ones(len(block.X)) if block.w is None else block.w
-        total, mean, covariance = row_moments(self._impute(block), w)
-        uncertainty = self._factors.uncertainty(w / (total or 1), block.gaps)
-        return Moments(total, mean, covariance + uncertainty)
-
-    def _expect_all(self, table: Table) -> Moments:
-        return reduce(merge, map(self._expect, table.blocks()))
-
-
-def varying_moments(table: Table, diagonal: bool = False) -> Moments:
-    """The observed moments of a table that must have no constant column."""
-    result = observed_moments(table, diagonal=diagonal)
-    if (flat := result.covariance.diagonal() < SMALLEST).any():
-        constant = inputs.columns(table.names[j] for j in np.flatnonzero(flat))
-        raise inputs.NoFitError(
-            f"The data has no variation in {constant}. Leave out what is constant (shrinkage "
-            "cannot help), or use smaller units if the spread is below 1e-150."
-        )
-    return result
+    def _fitted(cls, mean: Array, covariance: Array, columns: Columns = None) -> "Gaussian":
+        """Made from a fit's own arrays, which need no copying and are known to be symmetric."""
+        model, L = object.__new__(cls), refusals.cholesky(covariance)
+        mean.setflags(write=False)
+        covariance.setflags(write=False)
+        vars(model).update(mean=mean, covariance=covariance, columns=columns, _d=len(mean), _L=L)
+        return model
 
 
 def fit_together(
-    subject: str, tables: Sequence[Table], observed: em.State, s: float, variances: Array
+    groups: list[Observations], seen: list[Moments], s: float, v: Array, diagonal: bool = False
 ) -> list[Gaussian]:
-    """A Gaussian for each table, all with one covariance, which is shrunk towards `variances`."""
+    """A Gaussian for each group, all with one covariance, shrunk towards the variances v."""
 
-    def maximise(parts: em.State) -> em.State:
-        covariance = shrink(pool(parts), s, variances)
-        return [Moments(1.0, part.mean, covariance) for part in parts]
+    def maximise(parts: list[Moments]) -> Moments:
+        k, covariance = len(parts), shrink(pool(parts), s, v)
+        means = np.array([part.mean for part in parts])
+        return Moments(sizes / sizes.sum(), means, np.array([covariance] * k))
 
-    def models(state: em.State) -> list[Gaussian]:
-        factors = Covariance(state[0].covariance)
-        return [Gaussian._factored(part.mean, factors) for part in state]
+    def step(old: Moments, _: Array) -> Moments:
+        models = zip(map(Gaussian._fitted, old.mean, old.covariance), groups, strict=True)
+        return maximise([pooled(g._expect, data.X, data.w, data.rows) for g, data in models])
 
-    def step(state: em.State) -> em.State:
-        return maximise(list(map(Gaussian._expect_all, models(state), tables)))
-
-    n, d = sum(map(len, tables)), len(tables[0].names)
-    remedy = f"Use {'more shrinkage' if s else 'shrinkage, such as shrinkage=0.1'}."
-    if s == 0 and n < d + len(tables):
-        remedy = f"That is bound to happen with fewer than {d + len(tables)} rows. {remedy}"
-    elif not tables[0].complete:
-        remedy = f"With gaps, a fit needs enough rows that observe the columns together. {remedy}"
-    with explained(f"{subject} (n = {n}, d = {d})", tables[0].names, remedy):
-        state = maximise(observed)
-        if not tables[0].complete:
-            if s == 0:
-                em.require_overlap(tables)
+    sizes = np.array([np.sum(part.total) for part in seen])
+    try:
+        fit = maximise(seen)
+        if not (groups[0].complete or diagonal):  # Independent columns need no EM.
+            if s == 0 and (fault := refusals.never_together(groups)):
+                raise fault
             # No correlation at all can be a saddle of the likelihood, which EM would never leave.
-            scale = np.sqrt(state[0].covariance.diagonal())
-            start = shrink(np.outer(scale, scale), 0.99, scale**2)
-            state = [part._replace(covariance=start) for part in state]
-            state = em.converge(step, state)
-        return models(state)
+            scale = np.sqrt(fit.covariance[0].diagonal())
+            fit.covariance[:] = shrink(np.outer(scale, scale), 0.99, scale**2)
+            fit = converge(step, fit)
+        return [Gaussian._fitted(mean, fit.covariance[0], groups[0].columns) for mean in fit.mean]
+    except refusals.NoFitError as error:
+        raise refusals.no_gaussian(error, groups, s, v) from None

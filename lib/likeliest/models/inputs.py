@@ -1,22 +1,16 @@
-"""Turning what the user passes into clean arrays, or into an error that names the cause."""
+"""Checking parameters and labels: the result is clean, or an error names the cause."""
 
 import math
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from likeliest.models.blocks import Array, Indices, Table
+from likeliest.models.arrays import Array, Columns, Indices
 
-Seed: TypeAlias = "np.random.Generator | int | None"
-
-LARGEST = 1e150
-
-
-class NoFitError(ValueError):
-    """The data is well formed, but has no maximum likelihood fit, or none could be found."""
+POSITIVE = math.ulp(0)  # the least float above 0
 
 
 def is_missing(value: Any) -> bool:
@@ -58,19 +52,14 @@ def finite(data: ArrayLike, name: str) -> Array:
     return array
 
 
-def number(value: ArrayLike, name: str, positive: bool = False) -> float:
-    array = numbers(value, name)
-    if array.size != 1 or not math.isfinite(array.item()):
+def number(value: Any, name: str, least: float = -math.inf, most: float = math.inf) -> float:
+    only = value if type(value) is float else numbers(value, name).squeeze().tolist()
+    if not isinstance(only, float) or not math.isfinite(only):
         raise ValueError(f"{name} must be one finite number, but is {value!r}.")
-    if positive and array.item() <= 0:
-        raise ValueError(f"{name} must be positive, but is {array.item()}.")
-    return array.item()
-
-
-def fraction(value: float, name: str) -> float:
-    if not 0 <= (share := number(value, name)) <= 1:
-        raise ValueError(f"{name} must be between 0 and 1, but is {share}.")
-    return share
+    if not least <= only <= most:
+        limits = "positive" if least == POSITIVE else f"between {least} and {most}"
+        raise ValueError(f"{name} must be {limits}, but is {only}.")
+    return only
 
 
 def count(value: Any, name: str, least: int = 0) -> int:
@@ -92,9 +81,10 @@ def amounts(data: ArrayLike, n: int, name: str) -> Array:
 
 
 def weights(data: ArrayLike | None, n: int) -> Array:
-    """Weights, scaled so that their sum cannot overflow. Only their ratios matter."""
-    array = np.ones(n) if data is None else amounts(data, n, "weights")
-    return np.ldexp(array, 1 - math.frexp(array.max(initial=0))[1], out=array)
+    """A weight for each row. Absurdly large or small ones are scaled, so that sums stay finite."""
+    w = np.ones(n) if data is None else amounts(data, n, "weights")
+    largest = w.max() if n else 1
+    return w if 1e-100 < largest < 1e100 else w / largest * np.clip(largest, 1e-100, 1e100)
 
 
 def probabilities(data: ArrayLike, k: int, name: str) -> Array:
@@ -125,52 +115,6 @@ def mean_and_covariance(mean: ArrayLike, covariance: ArrayLike) -> tuple[Array, 
     return vector, matrix / 2 + matrix.T / 2
 
 
-def table(data: ArrayLike, d: int | None = None, weighted: ArrayLike | None = None) -> Table:
-    """Observations for a model of dimension d, or of any dimension.
-
-    A flat sequence is one observation if d > 1, and otherwise a column of observations.
-    """
-    X = numbers(data, "The data")
-    shape = X.shape
-    single = X.ndim == 0 or (X.ndim == 1 and d not in (None, 1))
-    if X.ndim < 2:
-        X = X.reshape((1, X.size) if single else (X.size, 1))
-    if X.ndim > 2 or d not in (None, X.shape[1]):
-        raise ValueError(
-            f"The data must have one row for each observation and {d or 'd'} column(s), "
-            f"but has shape {shape}."
-        )
-    names = list(getattr(data, "columns", range(X.shape[1])))
-    # One fast pass settles the usual case: this sum shows up any NaN, infinity or huge value.
-    flat = X.ravel("K") if X.flags.forc else None
-    complete = flat is not None and bool(np.vdot(flat, flat) <= LARGEST**2)
-    if not complete:
-        if (huge := (X > LARGEST) | (X < -LARGEST)).any():
-            i, j = np.argwhere(huge)[0]
-            cause = "infinite. Write NaN if it is unknown"
-            if np.isfinite(X[i, j]):
-                cause = f"beyond {LARGEST}, too large to square. Use larger units"
-            raise ValueError(f"The value in row {i}, {columns([names[j]])} is {cause}.")
-        complete = not np.isnan(X).any()
-    w = None if weighted is None else weights(weighted, len(X))
-    return Table(X, complete, names, w, single=single)
-
-
-def training(data: ArrayLike, weighted: ArrayLike | None, d: int | None = None) -> Table:
-    """Observations to fit to, less the rows of weight zero."""
-    result = table(data, d, weighted)
-    if result.values.size == 0:
-        raise ValueError(f"The data is empty: its shape is {np.shape(data)}.")
-    w = result.weights
-    return result if w is None or w.all() else result.take(np.flatnonzero(w))
-
-
-def vector(data: ArrayLike) -> Array:
-    """Observations of one number: a flat array, or a lone value."""
-    result = table(data, 1)
-    return result.values.reshape(() if result.single else -1)
-
-
 def labels(data: Any, name: str) -> tuple[NDArray[Any], Indices]:
     """The distinct labels in order, and each observation's place among them: -1 if missing."""
     # Left to itself, NumPy would turn the NaNs and numbers in a list of strings into text.
@@ -189,18 +133,6 @@ def labels(data: Any, name: str) -> tuple[NDArray[Any], Indices]:
         raise ValueError(f"{name} must be all numbers or all strings, one to a row.") from None
     place = {label: c for c, label in enumerate(ordered)}
     return np.array(ordered), np.array([place.get(value, -1) for value in values], np.intp)
-
-
-def labelled(X: ArrayLike, y: Any, weighted: ArrayLike | None) -> tuple[NDArray[Any], list[Table]]:
-    """The labels in order, and the observations that have each."""
-    data = training(X, weighted)
-    classes, codes = labels(y, "y")
-    if len(codes) != len(data.values):
-        raise ValueError(f"X has {len(data.values)} rows, but y has {len(codes)} labels.")
-    if codes.min() < 0:
-        raise ValueError(f"The label of row {codes.argmin()} is missing. Leave out such rows.")
-    groups = data.groups(codes)
-    return classes[list(groups)], list(groups.values())
 
 
 def distinct(data: Any, name: str) -> NDArray[Any]:
@@ -233,20 +165,24 @@ def models(data: Any, k: int | None, name: str) -> tuple[Any, ...]:
     return found
 
 
-def indices(data: ArrayLike, d: int) -> Indices:
-    """Different positions among d, from whole numbers or a mask."""
+def names(columns: Columns, d: int | None, models: Iterable[Any] = ()) -> Columns:
+    """The d names given, or else those that the models have in common."""
+    lists = [getattr(model, "columns", None) for model in models] if columns is None else [columns]
+    if len(found := {tuple(each) for each in lists if each is not None}) > 1:
+        raise ValueError(f"The models must have the same columns, in one order, but have {found}.")
+    if columns is not None and (d not in (None, len(columns)) or isinstance(columns, str)):
+        raise ValueError(f"columns must be a list of {d} name(s), but is {columns!r}.")
+    return found.pop() if found else None
+
+
+def indices(data: ArrayLike, d: int, columns: Columns) -> Indices:
+    """Different positions among d, from whole numbers, a mask or the names of columns."""
     array = np.atleast_1d(data)
     try:
-        chosen = np.arange(d)[array if array.size else []]
-    except IndexError:
-        raise ValueError(f"indices must be whole numbers below {d}, but are {data!r}.") from None
+        by_name = columns and array.dtype.kind in "OUT" and [columns.index(x) for x in array]
+        chosen = np.arange(d)[by_name or (array if array.size else [])]
+    except (IndexError, ValueError):
+        raise ValueError(f"indices must be columns' names or below {d}, not {data!r}.") from None
     if chosen.ndim != 1 or len(set(chosen.tolist())) != len(chosen):
         raise ValueError(f"indices must be a flat list with no repeats, but are {data!r}.")
     return chosen
-
-
-def columns(names: Iterable[Any]) -> str:
-    """Such as "column 3" or "columns 'mass', 'height'", for messages."""
-    shown = [repr(name) if isinstance(name, str) else str(name) for name in names]
-    more = f" and {len(shown) - 8} more" if len(shown) > 8 else ""
-    return f"column{'s' * (len(shown) > 1)} {', '.join(shown[:8])}{more}"

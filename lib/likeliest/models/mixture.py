@@ -1,53 +1,44 @@
 """Mixtures, fitted by EM (lecture 11)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from likeliest.models import em, inputs, seeding
-from likeliest.models.bayes import Bayes
-from likeliest.models.blocks import Array, Block, Table
-from likeliest.models.covariance import Covariance, SingularError, explained
-from likeliest.models.gaussian import Gaussian, varying_moments
-from likeliest.models.inputs import NoFitError, Seed
-from likeliest.models.model import Model
-from likeliest.models.moments import Moments, merge, shrink
+from likeliest.models import inputs, refusals, tables
+from likeliest.models._fast import stacked, starts
+from likeliest.models._fast.chunks import pooled
+from likeliest.models._fast.convergence import converge
+from likeliest.models.arrays import Array, Columns, Moments, Seed, Weights
+from likeliest.models.bayes import above_least, implausibilities, log, log_sum_exp, softmax
+from likeliest.models.gaussian import Gaussian
+from likeliest.models.immutable import Immutable
+from likeliest.models.model import FittedByEM, Model
+from likeliest.models.moments import shrink, varying_moments
+from likeliest.models.refusals import NoFitError
 from likeliest.models.univariate import Normal
 
-ROUGH = 1e-3  # the tolerance to which starts are run before they are compared
 
+class Mixture(Immutable, FittedByEM):
+    r"""The density :math:`\sum_c \alpha_c \, p_c(x)`: pick a component, and then draw from it.
 
-class Mixture(Model):
-    """The density Σ α_c p_c(x): pick component c with probability α_c, then draw from it.
+    The `weights` α sum to 1. Any `components` serve for `nll`, `responsibilities` and `sample`,
+    but the rest needs Gaussians.
 
-    Parameters
-    ----------
-    weights : array_like, shape (k,)
-        The α_c: not negative, and summing to 1.
-    components : sequence of k models
-        Any models serve for `nll`, `responsibilities` and `sample`. The rest needs Gaussians.
-
-    Examples
-    --------
     >>> mixture = Mixture([0.5, 0.5], [Gaussian([0, 0], np.eye(2)), Gaussian([4, 8], np.eye(2))])
-    >>> mixture.responsibilities([2, np.nan])
-    array([0.5, 0.5])
     >>> mixture.impute([2, np.nan])
     array([2., 4.])
     """
 
-    _arguments = ("weights", "components")
-    weights: Array
-    components: tuple[Any, ...]
-
     def __init__(self, weights: ArrayLike, components: Iterable[Model]) -> None:
-        components = inputs.models(components, None, "components")
-        weights = inputs.probabilities(weights, len(components), "weights")
-        self._set(weights=weights, components=components)
+        self.components = inputs.models(components, None, "components")
+        self.weights = inputs.probabilities(weights, len(self.components), "weights")
+        self.columns = inputs.names(None, None, self.components)
+        is_gaussian = all(isinstance(each, Gaussian | Normal) for each in self.components)
+        self._d = np.size(self.components[0].mean) if is_gaussian else None
 
     @classmethod
     def fit(
@@ -61,80 +52,36 @@ class Mixture(Model):
     ) -> "Mixture":
         """Fit k Gaussians by EM, from several starts, and keep the likeliest that converges.
 
-        Parameters
-        ----------
-        X : array_like, shape (n, d)
-            Entries may be missing.
-        k : int
-            The number of components. They come back in order of their means' first entries.
-        rng : numpy.random.Generator or int
-            Chooses the starts.
-        weights : array_like, shape (n,), optional
-            A row of weight 2 counts as two rows.
-        shrinkage : float
-            s, from 0 to 1. Each covariance is (1 - s)Σ + s diag(v), where v holds the variance of
-            each column over all the data. Above 0, no component can collapse.
-        starts : int
-            How many starts to compare. One that collapses is replaced, up to five times as many.
-
-        Raises
-        ------
-        NoFitError
-            If no start converges, or the data has no Gaussian fit.
-
-        Examples
-        --------
-        >>> Mixture.fit([-1, 1, 99, 101, 99, 101], k=2)
-        Mixture(
-            weights=[0.333333, 0.666667],
-            components=[
-                Gaussian(mean=[0], covariance=[[1]]),
-                Gaussian(mean=[100], covariance=[[1]]),
-            ],
-        )
+        Args:
+            k: The number of components. They come back in order of their means' first entries.
+            rng: Chooses the starts.
+            shrinkage: How far, from 0 to 1, each covariance moves to the diagonal matrix of the
+                whole table's variances. Above 0, no component can collapse.
+            starts: How many to compare. One that collapses is replaced, up to five times as many.
         """
         k, starts = inputs.count(k, "k", 1), inputs.count(starts, "starts", 1)
+        s = inputs.number(shrinkage, "shrinkage", 0, 1)
         if k == 1:
-            return cls([1], [Gaussian.fit(X, weights, shrinkage)])
-        table, s = inputs.training(X, weights), inputs.fraction(shrinkage, "shrinkage")
-        whole, generator = varying_moments(table, diagonal=True), np.random.default_rng(rng)
-        if s == 0 and table.complete:
-            Gaussian.fit(X, weights)  # If the columns are collinear, this says which.
-        elif s == 0:
-            with explained("The data", table.names, "Use shrinkage, such as shrinkage=0.01."):
-                em.require_overlap([table])
+            return cls([1], [Gaussian.fit(X, weights, s)])
+        if model := _best_of_starts(X, k, rng, weights, s, starts):
+            return model
+        for more in (each for each in (0.001, 0.01, 0.1) if each > s):
+            if model := _best_of_starts(X, k, rng, weights, more, starts):
+                raise refusals.no_mixture(tables.training(X, None), model, more)
+        raise NoFitError(f"EM did not converge from any start. Use fewer than {k} components.")
 
-        def run(data: Table, state: em.State, tolerance: float) -> em.State:
-            def step(state: em.State) -> em.State:
-                parts, v = _mixture(state)._expect_all(data), whole.covariance.diagonal()
-                return [part._replace(covariance=shrink(part.covariance, s, v)) for part in parts]
+    @tables.each_row
+    def nll(self, X: Array) -> Array:
+        r""":math:`-\log \sum_c \alpha_c \, e^{-\ell_c(x)}` for each row's known entries."""
+        return 0 - log_sum_exp(log(self.weights) - implausibilities(self.components, X))
 
-            return em.converge(step, state, tolerance)
+    @tables.each_row
+    def responsibilities(self, X: Array) -> Array:
+        r"""The probability, (n, k), that each row came from each component.
 
-        def survivors() -> Iterator[em.State]:
-            for attempt in range(5 * starts):
-                start = seeding.start(sample, whole, k, generator, careful=attempt % 2 == 0)
-                with suppress(SingularError, NoFitError):
-                    yield run(sample, start, ROUGH)
-
-        sample, rough = seeding.sample(table, k, generator), survivors()
-        while batch := [state for _, state in zip(range(starts), rough, strict=False)]:
-            for state in sorted(batch, key=lambda state: _loss(state, table)):
-                with suppress(SingularError, NoFitError):
-                    state = run(table, state, em.TOLERANCE)
-                    return _mixture(sorted(state, key=lambda part: part.mean[0]))
-        raise NoFitError(
-            f"From each of {5 * starts} starts, a component collapsed onto a few rows or EM did "
-            f"not converge. Use fewer than {k} components, or {'more ' * (s > 0)}shrinkage."
-        )
-
-    def nll(self, X: ArrayLike) -> Array:
-        """The implausibility of each row, with its NaNs marginalised out."""
-        return self._bayes.apply(self._bayes.mixed_nll, X, relative=False)
-
-    def responsibilities(self, X: ArrayLike) -> Array:
-        """The probability, (n, k), that each row came from each component."""
-        return self._bayes.apply(self._bayes.posterior, X)
+        .. math:: r_{ic} = \frac{\alpha_c \, p_c(x^{(i)})}{\sum_b \alpha_b \, p_b(x^{(i)})}
+        """
+        return softmax(log(self.weights) - above_least(implausibilities(self.components, X)))
 
     def sample(self, n: int, rng: Seed) -> NDArray[Any]:
         generator = np.random.default_rng(rng)
@@ -144,87 +91,89 @@ class Mixture(Model):
 
     def marginal(self, indices: ArrayLike) -> "Mixture":
         """The mixture of the chosen entries, in the order given."""
-        return Mixture(self.weights, [g.marginal(indices) for g in self._gaussian.models])
+        return Mixture(self.weights, [g.marginal(indices) for g in self._gaussians])
 
     def condition(self, x: ArrayLike) -> "Mixture":
-        """The mixture of the entries of one observation that are NaN, given the others."""
-        components = [g.condition(x) for g in self._gaussian.models]
+        r"""The mixture of the entries U of one observation that are NaN, given the others, K.
+
+        .. math:: p(x_U \mid x_K) = \sum_c P(c \mid x_K) \, p(x_U \mid x_K, c)
+        """
+        components = [g.condition(x) for g in self._gaussians]
         return Mixture(self.responsibilities(x).ravel(), components)
 
-    def impute(self, X: ArrayLike) -> Array:
+    @tables.each_gap
+    def impute(self, X: Array) -> Array:
         """A copy of X in which each NaN is its conditional mean, which need not be a mode."""
-
-        def fill(block: Block) -> Array:
-            mean = sum(r[:, None] * g._impute(block) for g, r in self._shares(block))
-            return np.where(np.isnan(block.X), mean, block.X)
-
-        return self._gaussian.models[0]._table(X).map(fill).reshape(np.shape(X))
+        fills, r = [g.impute(X) for g in self._gaussians], self.responsibilities(X)
+        mean = sum(r[:, [c]] * fill for c, fill in enumerate(fills))
+        return np.where(np.isnan(X), mean, X)
 
     @classmethod
     def initial(cls, X: ArrayLike, k: int, rng: Seed = 0) -> "Mixture":
         """A start for EM: k equal, uncorrelated components, on different rows chosen at random."""
-        table, k = inputs.training(X, None), inputs.count(k, "k", 1)
-        whole = varying_moments(table, diagonal=True)
-        return _mixture(seeding.start(table, whole, k, np.random.default_rng(rng), careful=False))
+        data, k, rng = tables.training(X, None), inputs.count(k, "k", 1), np.random.default_rng(rng)
+        start = starts.start(data.X, None, varying_moments(data), k, rng, careful=False)
+        return _mixture(start, data.columns)
 
     def em_step(self, X: ArrayLike, weights: ArrayLike | None = None) -> "Mixture":
-        """One plain step of EM: refit each component with its responsibilities as weights.
+        """One plain step of EM: refit each component with its responsibilities as weights."""
+        data = tables.training(X, weights, self._gaussians[0]._d, self.columns)
+        try:
+            return _mixture(pooled(self._expect, data.X, data.w), data.columns)
+        except NoFitError as error:
+            why = refusals.cause(error, data.columns)
+            raise NoFitError(f"The mixture has no fit: {why}. Try another start.") from None
 
-        It raises `NoFitError` if a component has collapsed or has no rows left.
-        """
-        table = inputs.training(X, weights, len(self._gaussian.models[0].mean))
-        with explained("The mixture", table.names, "Start again from somewhere else."):
-            return _mixture(self._expect_all(table))
-
-    def em_history(
-        self, X: ArrayLike, steps: int, weights: ArrayLike | None = None
-    ) -> list["Mixture"]:
-        """This model, then the model after each of `steps` plain steps of EM."""
-        return em.history(lambda model: model.em_step(X, weights), self, steps)
-
-    @cached_property
-    def _bayes(self) -> Bayes:
-        return Bayes(self.weights, self.components)
+    def _expect(self, X: Array, w: Weights) -> Moments:
+        X = np.asfortranarray(X)  # Each component reads it, and this order is the faster.
+        r = self.responsibilities(X) * (1 if w is None else w[:, None])
+        parts = [g._expect(X, r[:, c]) for c, g in enumerate(self._gaussians)]
+        return Moments(*map(np.array, zip(*parts, strict=True)))
 
     @cached_property
-    def _gaussian(self) -> Bayes:
-        """Bayes' rule over the components as Gaussians."""
-        models = [Gaussian(c.mean, c.variance) if type(c) is Normal else c for c in self.components]
-        if not all(isinstance(model, Gaussian) for model in models):
+    def _gaussians(self) -> list[Gaussian]:
+        if self._d is None:
             raise ValueError("This needs a mixture whose components are all Gaussian or Normal.")
-        return Bayes(self.weights, models)
-
-    def _shares(self, block: Block) -> Iterable[tuple[Gaussian, Array]]:
-        """Each component, with its responsibility for each row."""
-        bayes = self._gaussian
-        return zip(bayes.models, bayes.posterior(bayes.nll(block)), strict=True)
-
-    def _expect_all(self, table: Table) -> em.State:
-        """Each component's share of the data, and the moments of that share."""
-
-        def expect(block: Block) -> em.State:
-            w = 1 if block.w is None else block.w
-            return [g._expect(block._replace(w=r * w)) for g, r in self._shares(block)]
-
-        each = (expect(block.by_column()) for block in table.blocks())
-        parts = reduce(lambda a, b: list(map(merge, a, b)), each)
-        total = sum(part.total for part in parts)
-        return [Moments(part.total / total, part.mean, part.covariance) for part in parts]
+        models = self.components
+        return [Gaussian(c.mean, c.variance) if isinstance(c, Normal) else c for c in models]
 
 
-def _mixture(state: em.State) -> Mixture:
-    weights = np.array([part.total for part in state])
-    if weights.min() <= 0:
-        raise NoFitError(f"no row belongs to component {weights.argmin()}")
-    for c, (_, mean, covariance) in enumerate(state):
-        if (covariance.diagonal() < (1e-14 * mean) ** 2).any():
-            raise NoFitError(f"component {c} has collapsed, with no variation left")
-    components = tuple(Gaussian._factored(mean, Covariance(c)) for _, mean, c in state)
-    return Mixture._fitted(weights=weights / weights.sum(), components=components)
+def _mixture(parts: Moments, columns: Columns = None) -> Mixture:
+    """The M step: the weights are the components' shares of the rows."""
+    counts, means, covariances = parts
+    refusals.require_components(counts, means, covariances)
+    components = [Gaussian._fitted(*each, columns) for each in zip(means, covariances, strict=True)]
+    return Mixture(counts / counts.sum(), components)
 
 
-def _loss(state: em.State, table: Table) -> float:
-    bayes = _mixture(state)._bayes
-    nlls = ((bayes.mixed_nll(bayes.nll(block)), block.w) for block in table.blocks())
-    total = sum(nll.sum() if w is None else nll @ w for nll, w in nlls)
-    return float(total / table.total_weight())
+def _best_of_starts(
+    X: Any, k: int, rng: Seed, weights: Any, s: float, count: int
+) -> Mixture | None:
+    """Run EM from several starts, discard those that collapse, and keep the lowest loss."""
+    data, rng = tables.training(X, weights), np.random.default_rng(rng)
+    whole = varying_moments(data)
+    variances = whole.covariance.diagonal()
+    if s == 0 and data.complete:
+        Gaussian.fit(X, weights)  # If the columns are collinear, this says which.
+    elif s == 0 and (error := refusals.never_together([data])):
+        raise refusals.no_gaussian(error, [data], s, variances)
+
+    def step(X: Array, w: Weights, old: Moments, W: Array) -> Moments:
+        if data.complete:
+            counts, means, covariances = stacked.em_step(X, w, old, W)
+        else:
+            counts, means, covariances = pooled(_mixture(old)._expect, X, w)
+        refusals.require_components(counts, means, covariances := shrink(covariances, s, variances))
+        return Moments(counts / counts.sum(), means, covariances)
+
+    def loss(parts: Moments, W: Array) -> float:
+        return stacked.loss(rows, w, parts, W) if data.complete else _mixture(parts).loss(rows, w)
+
+    rows, w = starts.sample(data.X, data.w, whole, k, rng)
+    firsts = (starts.start(rows, w, whole, k, rng, careful=i % 3 != 1) for i in range(5 * count))
+    for best in starts.race(partial(step, rows, w), loss, firsts, count, len(rows)):
+        with suppress(NoFitError):
+            fit = converge(partial(step, data.X, data.w), best)
+            order = fit.mean[:, 0].argsort()
+            return _mixture(Moments(*(part[order] for part in fit)), data.columns)
+    return None

@@ -1,4 +1,4 @@
-"""Models of one number or one label (lectures 1 to 4)."""
+"""Models of one number, one label or one count (lectures 1 to 4)."""
 
 import math
 from typing import Any
@@ -6,49 +6,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from likeliest.models import inputs
-from likeliest.models.blocks import Array
-from likeliest.models.inputs import NoFitError, Seed
+from likeliest.models import inputs, tables
+from likeliest.models.arrays import Array, Columns, Seed
+from likeliest.models.bayes import log
+from likeliest.models.immutable import Immutable
 from likeliest.models.model import Model
-from likeliest.models.moments import SMALLEST, column_moments
+from likeliest.models.moments import estimate, observed_moments
+from likeliest.models.refusals import SMALLEST, NoFitError
 
 
-class Exponential(Model):
-    """The density θ exp(-θx) for x ≥ 0.
+class Exponential(Immutable, Model):
+    r"""The density :math:`\theta e^{-\theta x}` for x ≥ 0. SciPy's `scale` is one over the rate θ.
 
-    Parameters
-    ----------
-    rate : float
-        θ, which is positive. SciPy's `scale` is 1/θ.
-
-    Examples
-    --------
     >>> Exponential.fit([1, 2, 9])
     Exponential(rate=0.25)
-    >>> Exponential(1).nll([3, -3])
-    array([ 3., inf])
     """
 
-    _arguments = ("rate",)
-    rate: float
-
     def __init__(self, rate: float) -> None:
-        self._set(rate=inputs.number(rate, "rate", positive=True))
+        self.rate = inputs.number(rate, "rate", inputs.POSITIVE)
 
     @classmethod
     def fit(cls, data: ArrayLike, weights: ArrayLike | None = None) -> "Exponential":
-        """The maximum likelihood fit, whose rate is one over the mean."""
-        table = inputs.training(data, weights, d=1)
-        mean = column_moments(table).mean[0]
-        if (least := np.nanmin(table.read()[0])) < 0:
-            raise ValueError(f"An exponential has no negative values, but the data has {least}.")
-        if mean == 0:
+        r"""The maximum likelihood fit, :math:`\hat\theta = 1 / \bar{x}`."""
+        x, w = tables.observed(data, weights)
+        if x.min() < 0:
+            raise ValueError(f"An exponential has no negative values, but the data has {x.min()}.")
+        if x.max() == 0:
             raise NoFitError("Every value is 0, so the likelihood grows with the rate for ever.")
-        return cls(1 / mean)
+        return cls(1 / float(np.average(x, weights=w)))
 
     def nll(self, x: ArrayLike) -> Array:
-        """The implausibility θx - log θ of each value: infinite if negative, 0 if missing."""
-        x = inputs.vector(x)
+        r""":math:`\theta x - \log\theta` for each value: infinite if negative, 0 if missing."""
+        x = tables.vector(x)
         nll = np.where(x < 0, np.inf, self.rate * x - math.log(self.rate))
         return np.where(np.isnan(x), 0.0, nll)[()]
 
@@ -56,122 +45,155 @@ class Exponential(Model):
         return np.random.default_rng(rng).standard_exponential(inputs.count(n, "n")) / self.rate
 
 
-class Categorical(Model):
-    """A probability for each of k labels.
+class Categorical(Immutable, Model):
+    r"""A probability :math:`\theta_c` for each of k labels, which are numbers or strings.
 
-    Parameters
-    ----------
-    labels : array_like, shape (k,)
-        Different numbers, or different strings.
-    probabilities : array_like, shape (k,)
-        Not negative, and summing to 1.
-
-    Examples
-    --------
     >>> Categorical.fit(["sun", "rain", "sun", "sun"])
     Categorical(labels=['rain', 'sun'], probabilities=[0.25, 0.75])
-    >>> Categorical.fit([0, 2], labels=range(3)).probabilities
-    array([0.5, 0. , 0.5])
     """
 
-    _arguments = ("labels", "probabilities")
-    labels: NDArray[Any]
-    probabilities: Array
-
     def __init__(self, labels: ArrayLike, probabilities: ArrayLike) -> None:
-        labels = inputs.distinct(labels, "labels")
-        probabilities = inputs.probabilities(probabilities, len(labels), "probabilities")
-        self._set(labels=labels, probabilities=probabilities)
+        self.labels = inputs.distinct(labels, "labels")
+        self.probabilities = inputs.probabilities(probabilities, len(self.labels), "probabilities")
 
     @classmethod
     def fit(
-        cls, data: ArrayLike, weights: ArrayLike | None = None, labels: ArrayLike | None = None
+        cls,
+        data: ArrayLike,
+        weights: ArrayLike | None = None,
+        labels: ArrayLike | None = None,
+        smoothing: float = 0.0,
     ) -> "Categorical":
-        """The maximum likelihood fit: each label's share of the data.
+        r"""Each label's share of the data, :math:`\hat\theta_c = n_c / n`.
 
         `labels` lists the possible labels, seen or not. The default is those seen, sorted.
+        `smoothing` is added to every count first.
         """
         seen, codes = inputs.labels(data, "The data")
-        counts = np.bincount(codes + 1, inputs.weights(weights, len(codes)), minlength=1)[1:]
-        if not counts.any():
+        totals = np.bincount(codes + 1, inputs.weights(weights, len(codes)))[1:]  # -1 is missing
+        if not (count := {c: n for c, n in zip(seen.tolist(), totals, strict=True) if n}):
             raise ValueError("The data is empty: it has no observed label.")
-        count = dict(zip(seen[counts > 0].tolist(), counts[counts > 0], strict=True))
         possible = list(count) if labels is None else inputs.distinct(labels, "labels").tolist()
-        if strays := [label for label in count if label not in possible]:
-            raise ValueError(f"The data holds {strays[0]!r}, which is not among the labels.")
-        return cls(possible, [count.get(label, 0) / counts.sum() for label in possible])
+        if strays := count.keys() - set(possible):
+            raise ValueError(f"The data holds {min(strays)!r}, which is not among the labels.")
+        counts = np.array([count.get(c, 0.0) for c in possible])
+        counts += inputs.number(smoothing, "smoothing", 0)
+        return cls(possible, counts / counts.sum())
 
     def nll(self, x: ArrayLike) -> Array:
-        """The implausibility -log θ of each label: infinite if unknown, 0 if missing."""
+        r""":math:`-\log\theta_c` for each label c: infinite if unknown, 0 if missing."""
         seen, codes = inputs.labels(x, "The data")
-        probability = dict(zip(self.labels.tolist(), self.probabilities, strict=True))
-        p = [probability.get(label, 0.0) for label in seen.tolist()] + [1.0]  # code -1 is missing
-        with np.errstate(divide="ignore"):
-            return (0 - np.log(p))[codes if np.ndim(x) else codes[0]]
+        theta = dict(zip(self.labels.tolist(), self.probabilities, strict=True))
+        p = [theta.get(label, 0.0) for label in seen.tolist()] + [1.0]  # code -1 is missing
+        return (0 - log(p))[codes if np.ndim(x) else codes[0]]
 
     def one_hot(self, x: ArrayLike) -> Array:
         """A row for each label in `x`, with 1 in that label's column and 0 in the others."""
         seen, codes = inputs.labels(x, "The data")
-        column = {label: c for c, label in enumerate(self.labels.tolist())}
-        if (codes < 0).any() or not column.keys() >= set(seen.tolist()):
+        if (codes < 0).any() or not set(seen.tolist()) <= set(self.labels.tolist()):
             raise ValueError(f"Only the labels {self.labels.tolist()} can be coded.")
-        columns = np.array([column[label] for label in seen.tolist()])
-        return (columns[codes, None] == np.arange(len(column))).astype(float)
+        return (seen[codes, None] == self.labels).astype(float)
 
     def sample(self, n: int, rng: Seed) -> NDArray[Any]:
         generator = np.random.default_rng(rng)
         return generator.choice(self.labels, inputs.count(n, "n"), p=self.probabilities)
 
 
-class Normal(Model):
-    """The density exp(-(x - μ)² / 2σ²) / √(2πσ²).
+class Normal(Immutable, Model):
+    r"""The density :math:`e^{-(x - \mu)^2 / 2\sigma^2} / \sqrt{2\pi\sigma^2}`.
 
-    Parameters
-    ----------
-    mean : float
-        μ.
-    variance : float
-        σ², which is positive. SciPy's `scale` is σ.
+    It takes the variance σ², where SciPy's `scale` is σ.
 
-    Examples
-    --------
     >>> Normal.fit([1, 5])
     Normal(mean=3, variance=4)
-    >>> Normal(3, 4).standardize([1, 7])
-    array([-1.,  2.])
     """
 
-    _arguments = ("mean", "variance")
-    mean: float
-    variance: float
-
     def __init__(self, mean: float, variance: float) -> None:
-        variance = inputs.number(variance, "variance", positive=True)
-        self._set(mean=inputs.number(mean, "mean"), variance=variance)
+        self.mean = inputs.number(mean, "mean")
+        self.variance = inputs.number(variance, "variance", inputs.POSITIVE)
 
     @classmethod
     def fit(cls, data: ArrayLike, weights: ArrayLike | None = None) -> "Normal":
         """The maximum likelihood fit: the mean, and the variance with divisor n."""
-        _, (mean,), (variance,) = column_moments(inputs.training(data, weights, d=1))
+        x, w = tables.observed(data, weights)
+        _, mean, variance = estimate(x[:, None], w)
         if variance < SMALLEST:
             raise NoFitError("The data has no variation. A normal needs two different values.")
-        return cls(mean, variance)
+        return cls(mean.item(), variance.item())
 
     def standardize(self, x: ArrayLike) -> Array:
-        """(x - μ) / σ: how many standard deviations each value lies above the mean."""
-        return (inputs.vector(x) - self.mean) / math.sqrt(self.variance)
+        r""":math:`z = (x - \mu) / \sigma`: how many standard deviations x lies above the mean."""
+        return (tables.vector(x) - self.mean) / math.sqrt(self.variance)
 
     def nll(self, x: ArrayLike) -> Array:
-        """The implausibility ½(x - μ)²/σ² + ½ log 2πσ² of each value: 0 if missing."""
+        r""":math:`\frac12 z^2 + \frac12 \log 2\pi\sigma^2` for each value: 0 if missing."""
         z = self.standardize(x)
-        return np.where(np.isnan(z), 0.0, (z**2 + math.log(2 * math.pi * self.variance)) / 2)[()]
+        nll = (z**2 + math.log(2 * math.pi * self.variance)) / 2
+        return np.where(np.isnan(z), 0.0, nll)[()]
 
     def gradient(self, x: ArrayLike) -> tuple[float, float]:
         """The derivatives of the log likelihood (the sum of log p) in μ and in γ = 1/σ²."""
         z = self.standardize(x)
         by_mean = np.nansum(z) / math.sqrt(self.variance)
-        return float(by_mean), float(np.nansum(1 - z**2) * self.variance / 2)
+        by_precision = np.nansum(1 - z**2) * self.variance / 2
+        return float(by_mean), float(by_precision)
 
     def sample(self, n: int, rng: Seed) -> Array:
-        noise = np.random.default_rng(rng).standard_normal(inputs.count(n, "n"))
-        return self.mean + math.sqrt(self.variance) * noise
+        z = np.random.default_rng(rng).standard_normal(inputs.count(n, "n"))
+        return self.mean + math.sqrt(self.variance) * z
+
+
+class Bernoulli(Immutable, Model):
+    """1 with `probability` θ, and otherwise 0. With a vector θ, a row of independent entries."""
+
+    def __init__(self, probability: ArrayLike, columns: Columns = None) -> None:
+        theta = [inputs.number(p, "probability", 0, 1) for p in np.atleast_1d(probability)]
+        self.probability = np.array(theta) if np.ndim(probability) else theta[0]
+        self._d, self.columns = len(theta), inputs.names(columns, len(theta))
+
+    @classmethod
+    def fit(
+        cls, X: ArrayLike, weights: ArrayLike | None = None, smoothing: float = 0.0
+    ) -> "Bernoulli":
+        """Each column's share of ones, :math:`(n_1 + a) / (n + 2a)`, where a is `smoothing`."""
+        data, a = tables.training(X, weights), inputs.number(smoothing, "smoothing", 0)
+        if (strays := data.X[(data.X != 0) & (data.X != 1) & ~np.isnan(data.X)]).size:
+            raise ValueError(f"A Bernoulli has only the values 0 and 1, not {strays[0]}.")
+        n, share, _ = observed_moments(data, diagonal=True)
+        theta = (n * share + a) / (n + 2 * a)
+        return cls(theta if np.ndim(X) == 2 else theta[0], data.columns)
+
+    @tables.each_row
+    def nll(self, X: Array) -> Array:
+        r""":math:`-\log\theta` for each 1 in a row, plus :math:`-\log(1 - \theta)` for each 0."""
+        p = np.select([X == 1, X == 0, np.isnan(X)], [self.probability, 1 - self.probability, 1])
+        return 0 - log(p).sum(axis=1)
+
+    def sample(self, n: int, rng: Seed) -> NDArray[Any]:
+        shape = inputs.count(n, "n"), *np.shape(self.probability)
+        return np.random.default_rng(rng).binomial(1, self.probability, shape)
+
+
+class Poisson(Immutable, Model):
+    r"""The probability :math:`\theta^x e^{-\theta} / x!` of a count x. The `rate` θ is its mean."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = inputs.number(rate, "rate", 0)
+
+    @classmethod
+    def fit(cls, data: ArrayLike, weights: ArrayLike | None = None) -> "Poisson":
+        r"""The maximum likelihood fit, :math:`\hat\theta = \bar{x}`."""
+        x, w = tables.observed(data, weights)
+        if (strays := x[(x < 0) | (x % 1 > 0)]).size:
+            raise ValueError(f"A Poisson has only the values 0, 1, 2 and so on, not {strays[0]}.")
+        return cls(float(np.average(x, weights=w)))
+
+    def nll(self, x: ArrayLike) -> Array:
+        r""":math:`\theta - x \log\theta + \log x!`: infinite if x is no count, 0 if missing."""
+        x = tables.vector(x)
+        log_factorial = np.vectorize(math.lgamma, otypes=[float])(np.abs(x) + 1)
+        nll = self.rate - x * log(np.where(x > 0, self.rate, 1)) + log_factorial
+        return np.select([(x >= 0) & (x % 1 == 0), np.isnan(x)], [nll, 0], np.inf)[()]
+
+    def sample(self, n: int, rng: Seed) -> NDArray[Any]:
+        return np.random.default_rng(rng).poisson(self.rate, inputs.count(n, "n"))

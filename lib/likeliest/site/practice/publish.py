@@ -21,7 +21,7 @@ from likeliest.site.practice.box import ASSIGNMENTS
 
 HERE = Path(__file__).parent
 PAGE_SCRIPTS = ("editor.js", "drafts.js", "report.js", "python.js", "box.js")
-LIBRARY = ("__init__.py", "errors.py", "checks/**/*.py", "models/*.py")
+LIBRARY = ("__init__.py", "errors.py", "checks/**/*.py", "models/**/*.py")
 RUNTIME = runtime.PYODIDE.folder
 EDITOR = f"{runtime.EDITOR.folder}/dist"
 

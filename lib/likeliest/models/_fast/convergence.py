@@ -1,0 +1,112 @@
+"""Where EM comes to rest, in far fewer steps than EM itself would take.
+
+A step of EM points downhill, so it can stand for the gradient in a quasi-Newton method, here
+L-BFGS. Moves are measured in the model's own standard deviations. They then have no units, and a
+Gaussian that keeps collapsing never looks settled.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from likeliest.models.arrays import Array, Moments
+from likeliest.models.refusals import REDUNDANT, NoFitError, SingularError
+
+# A step of EM on k Gaussians, whose totals sum to 1. It is also given each one's L⁻¹.
+Step = Callable[[Moments, Array], Moments]
+
+TOLERANCE = 1e-10
+FLAT = 1e-7  # enough after 300 steps: so short a step changes the loss by about 1e-14
+MOST_STEPS = 2000
+LONGEST = 0.3  # move. While EM's own steps are longer than this, they are taken as they are.
+
+
+def converge(step: Step, start: Moments) -> Moments:
+    return deque(approach(step, start), maxlen=1).pop().next
+
+
+def approach(step: Step, start: Moments) -> Iterator["Position"]:
+    """Ever better positions, until a step of EM moves the parameters no more."""
+    here, reach, inflation = Position(step, start), 1.0, 1.0
+    history: deque[tuple[Array, Array]] = deque(maxlen=20)
+    for done in range(MOST_STEPS):
+        yield here
+        size = here.length(here.pull)
+        if size < (FLAT if done > 300 else TOLERANCE) or (size < 1e-5 and size < here.rounding()):
+            return
+        if done >= 100 and done % 50 == 0:  # By now, a covariance that is truly thin has settled.
+            earlier, inflation = inflation, here.inflation
+            if done > 100 and inflation > 300 and not math.isclose(inflation, earlier, rel_tol=0.1):
+                raise NoFitError("EM has not converged, and the covariance keeps collapsing")
+        if size > LONGEST:
+            here = Position(step, here.next)
+            history.clear()
+            continue
+        move = _quasi_newton(here.pull, history)
+        move *= min(reach, LONGEST / here.length(move))
+        there = Position(step, here.moved(move))
+        before, after = float(here.pull.dot(move)), float(there.pull.dot(move))
+        is_lower = before + after > 0  # The loss fell by half of this, by the trapezium rule.
+        if after < 0.99 * before:
+            scale = math.sqrt(before - after)
+            history.append((move / scale, (here.pull - there.pull) / scale))
+            reach = 1.0 if is_lower else reach / 2
+        else:  # The slope has not eased, as on the way down from a saddle.
+            reach *= 3
+        here = there if is_lower else here
+    raise NoFitError(f"EM had not converged after {MOST_STEPS} steps")
+
+
+def _quasi_newton(pull: Array, history: deque[tuple[Array, Array]]) -> Array:
+    """Newton's move, with the curvature that past moves s and changes of pull y have shown."""
+    move, parts = pull.copy(), []
+    for s, y in reversed(history):
+        parts.append(s.dot(move))
+        move -= parts[-1] * y
+    if history:  # In other directions, guess that EM falls short as it did in the last.
+        move /= min(max(history[-1][1].dot(history[-1][1]), 0.5), 1)
+    for s, y in history:
+        move += (parts.pop() - y.dot(move)) * s
+    return move
+
+
+class Position:
+    """Parameters, where a step of EM takes them, and that step as a flat vector, the pull."""
+
+    def __init__(self, step: Step, now: Moments) -> None:
+        try:
+            self.L = np.linalg.cholesky(now.covariance)
+        except np.linalg.LinAlgError:
+            raise SingularError(now.covariance[0]) from None
+        self.W = W = np.linalg.inv(self.L.mT).mT
+        unitless = W * np.sqrt(now.covariance.diagonal(0, 1, 2))[:, None]
+        # The largest ratio of a column's variance to what the other columns leave of it.
+        self.inflation = np.vecdot(unitless.mT, unitless.mT).max()
+        if not self.inflation < 1 / REDUNDANT:
+            raise SingularError(now.covariance[0])
+        self.now, self.next, self.root = now, step(now, W), np.sqrt(now.total)[:, None]
+        weight = self.next.total / now.total - 1
+        mean = W @ (self.next.mean - now.mean)[..., None]
+        covariance = W @ (self.next.covariance - now.covariance) @ W.mT / math.sqrt(2)
+        parts = [weight[:, None], mean[..., 0], covariance.reshape(len(W), -1)]
+        self.pull = (self.root * np.concatenate(parts, axis=1)).ravel()
+
+    def length(self, move: Array) -> float:
+        return np.abs(move.reshape(len(self.L), -1) / self.root).max()
+
+    def moved(self, move: Array) -> Moments:
+        (k, d), L = self.now.mean.shape, self.L
+        parts = move.reshape(k, -1) / self.root
+        weights = self.now.total * (1 + parts[:, 0])
+        means = self.now.mean + (L @ parts[:, 1 : d + 1, None])[..., 0]
+        # Moving the Cholesky factor keeps the covariance positive definite.
+        E = parts[:, d + 1 :].reshape(k, d, d) * math.sqrt(2)
+        L = L + L @ (E * (np.sign(np.arange(d)[:, None] - np.arange(d)) + 1) / 2)
+        return Moments(weights / weights.sum(), means, L @ L.mT)
+
+    def rounding(self) -> float:
+        """How far rounding alone can move the parameters."""
+        offset = (np.abs(self.W) @ np.abs(self.now.mean)[..., None]).max()
+        return (self.inflation * self.L.shape[1] + offset) * np.finfo(float).eps
