@@ -24,6 +24,14 @@ Job = dict[str, Callable[[], Any]]
 OURS = "Likeliest"
 
 
+def generated(n: int, d: int, k: int, seed: int) -> tuple[Array, Array]:
+    """Overlapping classes of correlated columns."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(k, size=n)
+    mixing = np.eye(d) + rng.normal(size=(d, d)) / (2 * np.sqrt(d))
+    return (rng.normal(size=(n, d)) + rng.normal(size=(k, d))[y] * 2 / np.sqrt(d)) @ mixing + 5, y
+
+
 def jobs(X: Array, y: Array) -> Iterator[tuple[str, Job]]:
     yield from gaussian_jobs(X)
     for form in ("full", "shared", "diagonal"):
@@ -125,15 +133,3 @@ def mixture_job(X: Array, y: Array) -> Job:
         OURS: lambda: [g.covariance for g in model.em_step(X).components],
         "scikit-learn": sklearn_step,
     }
-
-
-def impute_by_rows(model: Gaussian, X: Array) -> Array:
-    """The conditional mean, with one linear solve for each row."""
-    filled, mean, covariance = X.copy(), model.mean, model.covariance
-    for row in filled:
-        U = np.isnan(row)
-        if U.any():
-            K = ~U
-            columns = covariance[:, K]
-            row[U] = mean[U] + columns[U] @ np.linalg.solve(columns[K], row[K] - mean[K])
-    return filled
