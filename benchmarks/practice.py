@@ -47,7 +47,7 @@ def time_box(page: Page) -> tuple[float, float]:
     assignment, function = (
         box.get_attribute(f"data-{n}") or "" for n in ("assignment", "function")
     )
-    key = read_key(COURSE.exercises / assignment / key_filename(assignment))
+    key = read_key(COURSE.solutions / assignment / key_filename(assignment))
     cells = nbformat.read(COURSE.solutions / assignment / f"{assignment}.ipynb", 4).cells
     sources = {cell.metadata.get("nbgrader", {}).get("grade_id"): cell.source for cell in cells}
     right = "\n\n".join(sources[name] for name in (*key.function(function).builds_on, function))

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from likeliest.course import Course
 from likeliest.errors import CourseError
+from likeliest.version import VERSION
 
 NEEDS_NO_COURSE = {"init", "demo", "check"}
 NEEDS_NO_EXTRA = {"check"}
+TEACHING = ("nbgrader", "likeliest.site")  # the students' wheel lacks the second
 
 
 def positive(text: str) -> int:
@@ -24,6 +26,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="likeliest", description="A course on probability data models, and its grader."
     )
+    top.add_argument("--version", action="version", version=f"likeliest {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, target: str, summary: str) -> argparse.ArgumentParser:
@@ -103,8 +106,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     module, function = options.pop("target").split(":")
     try:
-        if command not in NEEDS_NO_EXTRA and importlib.util.find_spec("nbgrader") is None:
-            raise CourseError(f"`{command}` needs the teach extra: install likeliest[teach].")
+        if command not in NEEDS_NO_EXTRA and not all(map(importlib.util.find_spec, TEACHING)):
+            raise CourseError(
+                f"`{command}` needs the whole of Likeliest with its teach extra. "
+                "The instructor's guide says how to install that."
+            )
         if command not in NEEDS_NO_COURSE:
             options["course"] = Course.containing(Path.cwd())
         # Imported late, so that each command pays only for what it uses.

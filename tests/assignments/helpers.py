@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from likeliest.checks import Outcome, attempt_all, evaluate, judge, key_filename, read_key
+from likeliest.checks import Outcome, attempt_all, evaluate, judge
+from likeliest.checks.keyfile import released_key
 from likeliest.course import Course
 from likeliest.grading.assignment.rubric import load_rubric
 from tests.assignments import by_arrays, by_loops
@@ -63,7 +64,7 @@ def wrong_answers(function):
 
 @cache
 def public_key(name):
-    return read_key(COURSE.exercises / name / key_filename(name))
+    return released_key(COURSE.exercises / name)
 
 
 @cache

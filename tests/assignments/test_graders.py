@@ -64,7 +64,7 @@ def test_a_broken_function_costs_nothing_in_those_that_call_it(name):
     key, data = public_key(name), key_filename(name)
     called = {earlier for function in key.functions for earlier in function.builds_on}
     assert called
-    supporting = {data: COURSE.exercises / name / data}
+    supporting = {data: COURSE.solutions / name / data}
     with runner(Scheme.of(RUBRICS[name], key, SECRETS[0]), supporting) as run:
         for earlier in sorted(called):
             code = CALLERS.get(earlier, sources(name)[earlier]) + BROKEN.format(earlier)

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from likeliest.checks import key_filename
 from likeliest.grading.release.generation import pending_changes
 from tests.assignments.helpers import COURSE, NAMES, RUBRICS, grading, notebook, source, sources
 
@@ -47,7 +46,7 @@ def test_the_release_has_not_drifted(name):
 
 def test_students_get_no_answer_guide_or_rubric(name):
     files = [path for path in (COURSE.exercises / name).iterdir() if path.name[0] != "."]
-    assert {path.name for path in files} == {f"{name}.ipynb", key_filename(name)}
+    assert {path.name for path in files} == {f"{name}.ipynb"}
     released = "\n".join(map(source, notebook(name, COURSE.exercises)["cells"]))
     everything = released + "".join(path.read_text(encoding="utf-8") for path in files)
     for marker in "SOLUTION", "Marking guide", "Rubric(", "lambda *":

@@ -11,8 +11,10 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 
 from likeliest.course import Course
+from likeliest.errors import CourseError
 from likeliest.files import files_by_name
 from likeliest.grading.assignment.settings import Settings
+from likeliest.site.assignment import download
 from tests.grading.helpers import (
     cell,
     configure,
@@ -222,3 +224,11 @@ def test_a_damaged_gradebook_stops_the_release_before_it_writes(course):
     (course / "gradebook.db").write_text("not a database")
     likeliest(course, "release", "plain", status=2)
     assert not (course / "exercises/plain").exists()
+
+
+def test_the_site_does_not_offer_a_preview_that_was_solved(course):
+    assert download(Course(course), "01-likelihood")
+    path = course / "exercises/01-likelihood/01-likelihood.ipynb"
+    path.write_text(path.read_text().replace("raise NotImplementedError()", "return SECRET"))
+    with pytest.raises(CourseError, match="edited or run after its release"):
+        download(Course(course), "01-likelihood")

@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbgrader.api import Gradebook
 
-from likeliest.checks import read_key
+from likeliest.checks.keyfile import released_key
 from likeliest.cli import main
 from likeliest.course import Course
 
@@ -65,7 +65,7 @@ def test_new_that_fails_part_way_can_be_tried_again(course):
 
 def test_a_new_assignment_is_released_without_its_secrets_and_registered(course):
     released = contents(course / "exercises/quiz")
-    assert sorted(released) == ["quiz.checks.json", "quiz.ipynb"]
+    assert sorted(released) == ["quiz.ipynb"]
     assert b"np.sum(x)" not in released["quiz.ipynb"]
     assert b"24-fold" not in released["quiz.ipynb"]
     with Gradebook("sqlite:///gradebook.db", "likeliest") as gradebook:
@@ -126,7 +126,7 @@ def test_test_cells_and_links_follow_the_rubric_and_the_books_address(course):
     assert main(["release", "quiz"]) == 0
     points = {"mean_wait-typical": 3, "mean_wait-single": 2.5, "written-units": 2}
     assert graded_cells(course / RELEASED) == graded_cells(course / NOTEBOOK) == points
-    key = read_key(course / "exercises/quiz/quiz.checks.json")
+    key = released_key(course / "exercises/quiz")
     link = "https://example.org/stats/lectures/02-maximum-likelihood.html#exponential-fit"
     assert key.functions[0].mistakes[0].reading.url(key.book) == link
     assert link in (course / RELEASED).read_text(encoding="utf-8")

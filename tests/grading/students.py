@@ -143,7 +143,7 @@ class Work:
         return {self._file: self._form(json.dumps(self.notebook, indent=1))} | self.others
 
     def data_file(self):
-        return self._released(f"{self.name}.checks.json")
+        return Course.shipped().solutions / self.name / f"{self.name}.checks.json"
 
     def _released(self, file):
         return Course.shipped().exercises / self.name / file

@@ -162,7 +162,6 @@ def test_export_keeps_names_as_text_and_gives_no_score_that_was_not_earned(root)
 
 def test_validate_still_runs_a_students_notebook(root):
     path = hand_in(root, "student-5", {"mean_wait": RATE})
-    shutil.copy(root / "exercises" / NAME / f"{NAME}.checks.json", path.parent)
     _, printed = nbgrader(root, "validate", str(path))
     assert "VALIDATION FAILED" in printed
     assert "This is the rate." in printed

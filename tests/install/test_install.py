@@ -2,25 +2,17 @@
 
 import json
 import shutil
-import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 from uv import find_uv_bin
 
+from likeliest.site.installing import WHEEL, student_wheel
+from tests.install.helpers import ROOT, run
 from tests.site.helpers import SAMPLE
 
 pytestmark = pytest.mark.xdist_group("install")
-
-ROOT = Path(__file__).parents[2]
-
-
-def run(*command, cwd=None, status=0):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    assert result.returncode == status, result.stdout + result.stderr
-    return result
 
 
 def installed(folder, requirement):
@@ -100,6 +92,7 @@ def test_an_install_from_git_has_the_wheels_files_and_runs_a_course(repository, 
     shutil.copy(SAMPLE, course / "lectures")
     run(teach, "book", cwd=course)
     assert (course / "_build/html/lectures/waiting.slides.html").is_file()
+    assert (course / "_build/html/install" / WHEEL).read_bytes() == student_wheel()
 
     run(teach, "demo", tmp_path / "demo", "--students", "3")
     pages = (tmp_path / "demo/feedback").rglob("*.html")

@@ -1,12 +1,12 @@
 """What a reader takes away from the site: assignments and lectures."""
 
 import shutil
-import zipfile
 
 import nbformat
 import pytest
 
 from likeliest.checks import read_key
+from likeliest.checks.keyfile import carried_by
 from likeliest.site.build import build
 from tests.site.helpers import COURSE, SAMPLE, small_course, write
 
@@ -41,15 +41,16 @@ def published(tmp_path_factory):
 
 
 def test_an_assignment_and_its_checks_link_to_the_site(published, tmp_path):
-    (download,) = published.rglob(f"{NAME}.zip")
-    zipfile.ZipFile(download).extractall(tmp_path)
-    text = (tmp_path / NAME / f"{NAME}.ipynb").read_text(encoding="utf-8")
+    (download,) = published.rglob(f"{NAME}.ipynb")
+    text = download.read_text(encoding="utf-8")
     assert f"]({ADDRESS}/lectures/06-fitting-a-gaussian.html#" in text and "localhost" not in text
-    assert read_key(tmp_path / NAME / f"{NAME}.checks.json").book == f"{ADDRESS}/"
+    assert f"{ADDRESS}/install/requirements.txt" in text
+    assert read_key(tmp_path, carried=carried_by(text)).book == f"{ADDRESS}/"
 
 
 def test_a_lecture_links_to_the_site_and_has_only_the_hidden_cells_that_it_needs(published):
-    cells = nbformat.read(published / "lectures/one.ipynb", 4).cells
+    first, *cells = nbformat.read(published / "lectures/one.ipynb", 4).cells
+    assert f"{ADDRESS}/install/requirements.txt" in first.source
     assert f"[Do this]({ADDRESS}/book/work.html)" in cells[0].source
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     assert "secret" not in code

@@ -55,7 +55,7 @@ def test_the_notebook_has_the_code_that_the_page_shows_and_no_myst(site, lecture
     notebook = nbformat.read(site / f"{lecture}.ipynb", 4)
     nbformat.validate(notebook)
     shown = article.select(".cell:not(.solution *) .cell_input pre")
-    assert sources(notebook, "code") == [code.get_text().strip() for code in shown]
+    assert sources(notebook, "code")[1:] == [code.get_text().strip() for code in shown]
     myst = r"(?m)^.*(?:\{[a-z:-]+\}`|```\{|:::|^\(.*\)=$|^% |\$\$ \(|\]\((?!https?:)[\w#./-]+\)).*$"
     prose = re.sub(r"(?<!\$)\$[^$\n]+\$(?!\$)", "", "\n".join(sources(notebook, "markdown")))
     assert re.findall(myst, prose) == []

@@ -154,7 +154,7 @@ def test_pasted_code_runs_after_a_line_is_added(box, margin):
 def test_names_a_mistake_as_the_notebook_does(box, site_url):
     namespace = {"np": np}
     exec(UNBIASED, namespace)
-    key = read_key(COURSE.exercises / "03-gaussian/03-gaussian.checks.json")
+    key = read_key(COURSE.solutions / "03-gaussian/03-gaussian.checks.json")
     verdict = Checker(key, namespace).verdicts("fit_gaussian")[0]
     example = verdict.example
     shown = squeezed(box.check(UNBIASED))
@@ -366,7 +366,7 @@ def test_after_an_endless_loop_every_lectures_model_answer_passes(page, boxes, s
 
     for markup in boxes:
         assignment, function = markup["data-assignment"], markup["data-function"]
-        key = read_key(COURSE.exercises / assignment / f"{assignment}.checks.json")
+        key = read_key(COURSE.solutions / assignment / f"{assignment}.checks.json")
         names = [*key.function(function).builds_on, function]
         code = "\n\n".join(cell(COURSE.solutions, assignment, name) for name in names)
         assert "All checks pass" in Box(page, function).check(code), function

@@ -1,7 +1,6 @@
 """Nothing private reaches the site, whatever a page asks for."""
 
 import ast
-import io
 import json
 import re
 import zipfile
@@ -16,9 +15,9 @@ SECRET = "the answer is forty-two"
 
 
 def published(folder):
-    """Each file below `folder` as (name, bytes), with the assignments' zips opened."""
+    """Each file below `folder` as (name, bytes), with the downloads' archives opened."""
     for path in folder.rglob("*"):
-        if path.suffix == ".zip" and "_downloads" in path.parts:
+        if path.suffix in (".zip", ".whl") and {"_downloads", "install"} & {*path.parts}:
             with zipfile.ZipFile(path) as archive:
                 yield from ((f"{path}/{n}", archive.read(n)) for n in archive.namelist())
         elif path.is_file():
@@ -141,12 +140,12 @@ def test_an_assignment_is_one_zip_that_follows_its_folder_and_its_page(course):
         site = build(course, course.root / "_build")
         links = soup(site / "book/page.html").select("a.download")
         files = [(site / "book" / link["href"]).resolve() for link in links]
-        assert files == list(site.rglob("*.zip"))
-        return [zipfile.ZipFile(io.BytesIO(file.read_bytes())).namelist() for file in files]
+        assert files == list(site.glob("_downloads/*/*"))
+        return [zipfile.ZipFile(f).namelist() if f.suffix == ".zip" else f.name for f in files]
 
     write(course.root / "book/page.md", "# Page\n\n```{assignment} open\n```\n")
     write(course.exercises / "open/.ipynb_checkpoints/old.ipynb", SECRET)
-    assert offered() == [["open/open.ipynb"]]
+    assert offered() == ["open.ipynb"]
     write(course.exercises / "open/data.csv", "1,2")
     assert offered() == [["open/data.csv", "open/open.ipynb"]]
     write(course.root / "book/page.md", "# Page\n")

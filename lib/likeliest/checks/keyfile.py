@@ -1,5 +1,8 @@
-"""The data file that travels with a released notebook."""
+"""An assignment's checks as data: in a file, or carried by the first cell of its notebook."""
 
+import re
+import zlib
+from base64 import b64decode, b64encode
 from pathlib import Path
 
 from likeliest.checks import codec
@@ -21,37 +24,69 @@ FORMAT = 1
 RECORDS: tuple[type, ...] = (Key, FunctionKey, CriterionKey, Case, MistakeKey, Fingerprint, Reading)
 RECORDS += (QuestionKey, Version, Foreseen)
 SUFFIX = ".checks.json"
+CARRIER = "_likeliest_checks"  # the variable that the first cell sets
+MAX_BYTES = 256 * 2**20
+_CARRIED = re.compile(rf"""{CARRIER} = \\?["']([\w+/=]*)""")  # in a cell, or in a notebook's JSON
+_AGAIN = "Download the assignment again, and copy your answers into the new notebook."
 
 
 def key_filename(assignment: str) -> str:
     return assignment + SUFFIX
 
 
+def key_bytes(key: Key) -> bytes:
+    return (codec.dumps({"format": FORMAT, "key": key}) + "\n").encode()
+
+
 def write_key(path: Path, key: Key) -> None:
-    path.write_text(codec.dumps({"format": FORMAT, "key": key}) + "\n", encoding="utf-8")
+    path.write_bytes(key_bytes(key))
 
 
-def read_key(path: Path, release: str | None = None) -> Key:
-    """Read a data file, which must belong to `release` if one is given."""
-    again = "Download the assignment again, and copy your answers into the new notebook."
-    if not path.is_file():
-        raise CourseError(
-            f"The checks' data file {path.name} is not in {path.resolve().parent}. It came with "
-            "the assignment: put it in the same folder as the notebook, under that name."
-        )
+def packed(checks: bytes) -> str:
+    return b64encode(zlib.compress(checks, 9)).decode()
+
+
+def unpacked(carried: str) -> bytes:
+    """Empty if it is damaged."""
     try:
-        stored = codec.loads(path.read_bytes(), RECORDS)
+        return zlib.decompressobj().decompress(b64decode(carried), MAX_BYTES)
+    except (ValueError, zlib.error):
+        return b""
+
+
+def carried_by(code: str) -> str | None:
+    return found[1] if (found := _CARRIED.search(code)) else None
+
+
+def read_key(path: Path, release: str | None = None, carried: str | None = None) -> Key:
+    """The checks that are `carried`, or else those at `path`. They must belong to `release`."""
+    if carried is None and not path.is_file():
+        raise CourseError(
+            "The checks are not loaded. Run the notebook's first cell, which is folded; if it is "
+            f"gone, download the assignment again. Or, if it came with {path.name}: that file is "
+            f"not in {path.resolve().parent}, so put it there."
+        )
+    holder = path.name if carried is None else "The notebook's first cell"
+    try:
+        stored = codec.loads(path.read_bytes() if carried is None else unpacked(carried), RECORDS)
     except ValueError:
         stored = None
     match stored:
         case {"format": version, "key": Key() as key} if version == FORMAT:
             if release not in (None, key.release):
                 raise CourseError(
-                    f"{path.name} belongs to another release of this assignment ({key.release}; "
-                    f"the notebook is from {release}). {again}"
+                    f"{holder} belongs to another release of this assignment ({key.release}; "
+                    f"the notebook is from {release}). {_AGAIN}"
                 )
             return key
     raise CourseError(
-        f"{path.name} is damaged, or was written by a newer Likeliest. "
-        "Download that file again, or upgrade Likeliest."
+        f"{holder} is damaged, or was written by a newer Likeliest. "
+        "Download it again, or upgrade Likeliest."
     )
+
+
+def released_key(folder: Path) -> Key | None:
+    """The checks of a folder in `exercises/`, if it has any."""
+    notebook, file = folder / f"{folder.name}.ipynb", folder / key_filename(folder.name)
+    carried = carried_by(notebook.read_text("utf-8", "replace")) if notebook.is_file() else None
+    return read_key(file, carried=carried) if carried or file.is_file() else None

@@ -9,8 +9,9 @@ from typing import Any
 
 from likeliest.checks.calling import Attempts, Namespace
 from likeliest.checks.diagnosis import failing_cases, self_check
+from likeliest.checks.final import final_check
 from likeliest.checks.key import CriterionKey, FunctionKey, Key, attempt_all
-from likeliest.checks.keyfile import key_filename, read_key
+from likeliest.checks.keyfile import CARRIER, key_filename, read_key
 from likeliest.checks.verdict import Verdict
 from likeliest.errors import CourseError
 
@@ -41,6 +42,13 @@ class Checker:
         if not all(verdict.passed for verdict in verdicts):
             raise CheckFailed(text)
         print(text)
+
+    def final(self, notebook: str | Path | None = None) -> None:
+        """Run the whole notebook from a fresh state, as the grader will, and show the scores."""
+        try:
+            final_check(self.namespace, [each.name for each in self.key.functions], notebook)
+        except CourseError as error:
+            raise CheckFailed(str(error)) from None
 
     def verdicts(self, function: str) -> tuple[Verdict, ...]:
         return self_check(self.key, function, self._run)
@@ -74,9 +82,10 @@ def report(verdicts: Sequence[Verdict], book: str) -> str:
 
 
 def load_checks(assignment: str, release: str | None = None) -> Checker:
-    """The `check` function for the calling notebook, from the data file beside it."""
+    """The `check` function for the calling notebook, from its first cell or a file beside it."""
+    namespace = sys._getframe(1).f_globals
     try:
-        key = read_key(Path(key_filename(assignment)), release)
+        key = read_key(Path(key_filename(assignment)), release, namespace.get(CARRIER))
     except CourseError as error:
         raise CheckFailed(str(error)) from None
-    return Checker(key, sys._getframe(1).f_globals)
+    return Checker(key, namespace)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from likeliest.checks import Verdict, key_filename, read_key
-from likeliest.checks.keyfile import SUFFIX
+from likeliest.checks.keyfile import SUFFIX, carried_by, key_bytes
 from likeliest.checks.notebook import report
 from likeliest.errors import CourseError
 from likeliest.files import MB
@@ -30,8 +30,8 @@ def check(notebook: Path, as_json: bool = False) -> int:
     cells = content["cells"]
     code = "\n".join(text_of(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     data_file, release = _data_file(notebook, content, code)
-    key = read_key(data_file, release)
-    files = {**_neighbours(notebook, code, limits), data_file.name: data_file}
+    key = read_key(data_file, release, carried_by(code))
+    files = {**_neighbours(notebook, code, limits), data_file.name: key_bytes(key)}
     with contextlib.ExitStack() as stack:
         try:  # it may be someone else's notebook
             launcher = stack.enter_context(sandbox(limits, confined=True))

@@ -9,6 +9,7 @@ from sphinx.config import Config
 from likeliest.course import Course
 from likeliest.site import assets
 from likeliest.site.assignment import AssignmentDownload
+from likeliest.site.installing import fill_in_address, offer_wheel
 from likeliest.site.marks import read_marks
 from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
@@ -41,6 +42,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", stage_if_run_directly, priority=100)
     app.connect("config-inited", assets.configure)
     app.connect("builder-inited", assets.add_assets)
+    app.connect("builder-inited", offer_wheel)
+    app.connect("source-read", fill_in_address)
     app.connect("doctree-read", read_marks, priority=100)
     app.connect("doctree-read", number_cells)
     app.connect("doctree-read", note_references)

@@ -16,6 +16,7 @@ from markdownify import MarkdownConverter
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 
+from likeliest.checks.first_cell import with_first_cell
 from likeliest.site.dataflow import needed
 
 BREAK = "\0"  # between two cells; a code cell is "#" and its index
@@ -23,7 +24,7 @@ CODE_CELL = re.compile(r"#(\d+)")
 FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input"}
 PAGE_ONLY = ".headerlink, .practice, script, style, summary svg, .cell details > summary"
 HIDDEN = "# Later cells need this one.\n"
-PREFACE = "*Run all the cells to draw the figures. The code needs the `likeliest` package.*"
+PREFACE = "*Run all the cells to draw the figures.*"
 
 
 def number_cells(app: Sphinx, document: nodes.document) -> None:
@@ -110,8 +111,10 @@ def code_cell(original: NotebookNode, is_shown: bool) -> NotebookNode:
     return cell
 
 
-def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str) -> NotebookNode:
-    """`address` is where the page is published."""
+def plain_notebook(
+    page: BeautifulSoup, lecture: NotebookNode, book: str, path: str
+) -> NotebookNode:
+    """The page is published at `path` below `book`."""
     page = copy.copy(page)
     for extra in page.select(PAGE_ONLY):
         extra.extract()
@@ -125,7 +128,7 @@ def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str) -> 
     sources = {i: cell.source for i, cell in enumerate(lecture.cells) if cell.cell_type == "code"}
     waiting = sorted(needed(sources, shown))
     cells: list[NotebookNode] = []
-    for part in JupyterMarkdown(address).convert_soup(page).split(BREAK):
+    for part in JupyterMarkdown(book + path).convert_soup(page).split(BREAK):
         if code := CODE_CELL.fullmatch(part):
             while waiting and waiting[0] <= int(code[1]):
                 index = waiting.pop(0)
@@ -135,4 +138,5 @@ def plain_notebook(page: BeautifulSoup, lecture: NotebookNode, address: str) -> 
     for position, cell in enumerate(cells):
         cell.id = f"cell-{position}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    return with_first_cell(notebook, book)

@@ -70,8 +70,8 @@ def finish_page(
     if page.h1:
         source, notebook = Path(app.env.doc2path(name)), None
         if source.suffix == ".ipynb" and PurePosixPath(name).parts[0] == "lectures":
-            address = f"{app.config.likeliest_address}{quote(name)}.html"
-            notebook = nbformat.writes(plain_notebook(page, nbformat.read(source, 4), address))
+            address = app.config.likeliest_address, f"{quote(name)}.html"
+            notebook = nbformat.writes(plain_notebook(page, nbformat.read(source, 4), *address))
         offer("Slides", ".slides.html", deck(app, name, page, slides) if slides else None)
         offer("Notebook", ".ipynb", notebook, download="")
         if links.contents:

@@ -9,13 +9,13 @@ from sphinx.environment import BuildEnvironment
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
+from likeliest.sealing import PRIVATE_TEXT, is_as_released
 
 PUBLIC_FOLDERS = ("book", "lectures")
 RULE = "Only what is in book/ and lectures/ is published."
 PACKAGES = [*site.getsitepackages(), site.getusersitepackages()]
 SOFTWARE = [Path(__file__).resolve().parents[1], *(Path(name).resolve() for name in PACKAGES)]
 SHIPPED_SOLUTIONS = Course.shipped().solutions
-ANSWER_MARKS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
 
 
 def secrets(course: Course) -> dict[bytes, Path]:
@@ -55,10 +55,15 @@ def released_files(course: Course, assignment: str) -> list[Path]:
     files = files_within(course, f"exercises/{assignment}")
     for file in files:
         content = (course.root / file).read_bytes()
-        if "rubric" in file.name.lower() or any(mark in content for mark in ANSWER_MARKS):
+        if any(mark in content for mark in PRIVATE_TEXT):
             raise CourseError(
                 f"{file.as_posix()} holds a rubric or model answers. "
                 f"Remove it, and run `likeliest release {assignment}`."
+            )
+        if file.suffix == ".ipynb" and not is_as_released(content):
+            raise CourseError(
+                f"{file.as_posix()} was edited or run after its release, so it may hold answers. "
+                f"Run `likeliest release {assignment}`."
             )
     return files
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from likeliest.checks import Key, Rubric, key_filename, read_key
+from likeliest.checks.first_cell import is_first_cell
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import files_by_name, fingerprint, visible_files
@@ -97,9 +98,10 @@ class Assignment:
     def supporting(self) -> Mapping[str, Path]:
         """The files that the grader puts beside a submission, in place of the student's own."""
         editable = self.settings.for_assignment("Autograde", "exclude_overwriting", self.name) or ()
+        checks = {path.name: path for path in self.source.glob(key_filename(self.name))}
         return {
             name: path
-            for name, path in {**self.given, **self.hidden_files}.items()
+            for name, path in {**self.given, **self.hidden_files, **checks}.items()
             if name not in editable and path.suffix != ".ipynb"
         }
 
@@ -129,10 +131,13 @@ class Assignment:
 
 
 def _notebooks(folder: Path) -> dict[str, Json]:
+    """Without the first cell, which is for a student's kernel. The grader has the checks' file."""
     notebooks = {}
     for path in sorted(folder.glob("[!.]*.ipynb")):
         try:
             notebooks[path.stem] = json.loads(path.read_bytes())
         except ValueError as error:
             raise CourseError(f"{path} is not a whole notebook: {error}.") from None
+        cells = notebooks[path.stem].get("cells", [])
+        cells[:] = [cell for cell in cells if not is_first_cell(text_of(cell["source"]))]
     return notebooks

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from likeliest.checks.first_cell import is_first_cell, without_first_cell
 from likeliest.errors import Held
 from likeliest.files import MB
 from likeliest.grading.intake.cells import Document, SentCell
@@ -47,6 +48,7 @@ def parse_notebook(entry: Entry, limits: IntakeLimits) -> Document:
     if not isinstance(stored, list):
         raise Held(f"'{name}' is not a notebook in Jupyter's format 4: it has no list of cells.")
     require_count(f"'{name}'", len(stored), limits.cells, "cells")
+    stored = [each for each in stored if not is_first_cell(_text(_field(each, "source")) or "")]
     cells = [_cell(each, f"Cell {number} of '{name}'") for number, each in enumerate(stored, 1)]
     code_size = sum(len(cell.source) for cell in cells if cell.kind == "code")
     require_size(f"The code in '{name}'", code_size, limits.source_bytes)
@@ -107,7 +109,7 @@ def _cell(stored: Any, where: str) -> SentCell:
     kind, run = _word(stored, "cell_type"), stored.get("execution_count")
     return SentCell(
         kind if kind in ("markdown", "raw") else "code",
-        source,
+        without_first_cell(source),
         _word(stored, "metadata", "nbgrader", "grade_id"),
         (_word(stored, "id"), _word(stored, "metadata", "id")),  # Colab uses the second.
         run if isinstance(run, int) else None,

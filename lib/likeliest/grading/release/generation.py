@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import logging
+import re
 import shutil
 import sys
 import tempfile
@@ -14,10 +15,13 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import PyFileConfigLoader
 
 from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, write_key
+from likeliest.checks.first_cell import with_first_cell
+from likeliest.checks.keyfile import carried_by, packed, unpacked
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
 from likeliest.grading.assignment import Assignment
+from likeliest.grading.assignment.notebooks import whole_text
 from likeliest.grading.assignment.releases import alike
 from likeliest.grading.assignment.rubric import RUBRIC, blamed_on, release_id
 from likeliest.grading.assignment.settings import Settings
@@ -40,6 +44,7 @@ def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
             _apply_rubric(course, name, assignment.rubric, scratch.solutions / name)
         _strip_answers(course, name, scratch)
         withhold(assignment, scratch.exercises / name)
+        _add_first_cells(assignment, scratch)
         wanted = {
             course.root / path.relative_to(scratch.root): path.read_bytes()
             for path in visible_files(scratch.root)
@@ -51,6 +56,20 @@ def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
         if not path.is_file() or path.read_bytes() != content:
             changes[path] = content
     return changes
+
+
+def _add_first_cells(assignment: Assignment, scratch: Course) -> None:
+    name, carried = assignment.name, None
+    if assignment.rubric:
+        checks = (scratch.solutions / name / key_filename(name)).read_bytes()
+        earlier = assignment.given.get(f"{name}.ipynb")
+        carried = carried_by(earlier.read_text("utf-8", "replace")) if earlier else None
+        if not carried or unpacked(carried) != checks:  # builds of zlib pack the same bytes unalike
+            carried = packed(checks)
+    for path in (scratch.exercises / name).glob("*.ipynb"):
+        notebook = nbformat.read(path, as_version=4)
+        if re.search(r"(?m)^\s*(from|import) likeliest\b", whole_text([notebook])):
+            nbformat.write(with_first_cell(notebook, assignment.course.address(), carried), path)
 
 
 def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> None:

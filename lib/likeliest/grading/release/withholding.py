@@ -13,8 +13,8 @@ from likeliest.files import files_by_name
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.notebooks import grade_id, whole_text
 from likeliest.grading.assignment.uses import maybe_used_by, saved_by, used_by
+from likeliest.sealing import PRIVATE_TEXT, seal
 
-PRIVATE_TEXT = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME", b"RUBRIC = Rubric(")
 # Editors keep much else in metadata, such as the state of a model answer's widgets.
 METADATA = {
     *("kernelspec", "language_info", "likeliest", "title", "authors", "rise"),
@@ -46,6 +46,7 @@ def _scrub(path: Path) -> None:
         attached, text = cell.pop("attachments", {}), unquote(cell.source)
         if shown := {name: data for name, data in attached.items() if f"attachment:{name}" in text}:
             cell.attachments = shown
+    seal(notebook)
     nbformat.write(notebook, path)
 
 
@@ -55,7 +56,7 @@ def _given(assignment: Assignment, files: dict[str, Path]) -> set[str]:
     listed = settings.for_assignment("Likeliest", "give", name)
     editable = settings.for_assignment("Autograde", "exclude_overwriting", name)
     tasks = [n for n, each in originals.items() if n == name or any(map(grade_id, each["cells"]))]
-    given = {f"{task}.ipynb" for task in tasks or originals} | {f"{name}.checks.json"}
+    given = {f"{task}.ipynb" for task in tasks or originals}
     given |= {*GitIgnoreSpec.from_lines([*(listed or ()), *(editable or ())]).match_files(files)}
     given = files.keys() & {*given, *files_by_name(assignment.course.exercises / name)}
     text = whole_text(nbformat.read(files[each], 4) for each in given if each.endswith(".ipynb"))

@@ -1,9 +1,7 @@
 """Gives the site what its practice boxes need, or leaves them out if that cannot be had."""
 
-import io
 import json
 import shutil
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +11,14 @@ from sphinx.environment import BuildEnvironment
 
 import likeliest
 from likeliest.checks import key_filename
+from likeliest.checks.keyfile import key_bytes
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_if_changed
+from likeliest.site.installing import zipped
 from likeliest.site.practice import runtime
 from likeliest.site.practice.box import ASSIGNMENTS
+from likeliest.site.practice.task import checks_of
 
 HERE = Path(__file__).parent
 PAGE_SCRIPTS = ("editor.js", "drafts.js", "report.js", "python.js", "box.js")
@@ -57,10 +58,7 @@ def write_files(folder: Path, course: Course, assignments: set[str]) -> None:
     files = {
         "worker.js": (HERE / "web/worker.js").read_bytes(),
         "checks.zip": python_sources(),
-        **{
-            key_filename(name): (course.exercises / name / key_filename(name)).read_bytes()
-            for name in sorted(assignments)
-        },
+        **{key_filename(name): key_bytes(checks_of(course, name)) for name in sorted(assignments)},
     }
     sizes = {path.name: path.stat().st_size for path in (folder / RUNTIME).iterdir()}
     manifest = {
@@ -86,11 +84,7 @@ def python_sources() -> bytes:
     sources = {"answer.py": HERE / "answer.py"}
     for pattern in LIBRARY:
         sources |= {f.relative_to(package.parent).as_posix(): f for f in package.glob(pattern)}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, file in sorted(sources.items()):
-            archive.writestr(zipfile.ZipInfo(name), file.read_bytes(), zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zipped({name: file.read_bytes() for name, file in sorted(sources.items())})
 
 
 def drop_boxes_without_runtime(app: Sphinx, tree: nodes.document, page: str) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import nbformat
 
-from likeliest.checks import key_filename, read_key
+from likeliest.checks import Key
+from likeliest.checks.keyfile import released_key
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.site.privacy import released_files
@@ -31,8 +32,7 @@ def find_assignment(course: Course, function: str) -> str:
     names = [
         folder.name
         for folder in sorted(course.exercises.glob("*/"))
-        if (file := folder / key_filename(folder.name)).is_file()
-        and function in {each.name for each in read_key(file).functions}
+        if (key := released_key(folder)) and function in {each.name for each in key.functions}
     ]
     public = [name for name in names if not course.is_private(name)]
     if not names:
@@ -44,6 +44,12 @@ def find_assignment(course: Course, function: str) -> str:
     return (public or names)[0]
 
 
+def checks_of(course: Course, assignment: str) -> Key:
+    if key := released_key(course.exercises / assignment):
+        return key
+    raise CourseError(f"{assignment} has no rubric, so it has no checks for a practice box.")
+
+
 def read_task(course: Course, assignment: str, function: str) -> Task:
     """A function's statement is the Markdown cell above its answer, from the heading on.
 
@@ -51,7 +57,7 @@ def read_task(course: Course, assignment: str, function: str) -> Task:
     """
     released_files(course, assignment)  # refuses one that is private or holds answers
     folder = course.exercises / assignment
-    key = read_key(folder / key_filename(assignment))
+    key = checks_of(course, assignment)
     cells = nbformat.read(folder / f"{assignment}.ipynb", as_version=4).cells
     ids = [cell.metadata.get("nbgrader", {}).get("grade_id") for cell in cells]
 
