@@ -62,9 +62,9 @@ def read_key(path: Path, release: str | None = None, carried: str | None = None)
     """The checks that are `carried`, or else those at `path`. They must belong to `release`."""
     if carried is None and not path.is_file():
         raise CourseError(
-            "The checks are not loaded. Run the notebook's first cell, which is folded; if it is "
-            f"gone, download the assignment again. Or, if it came with {path.name}: that file is "
-            f"not in {path.resolve().parent}, so put it there."
+            "Run the notebook's first cell, which is folded and holds the checks. If it has no "
+            f"such cell, download it again, or find its data file: {path.name} is not in "
+            f"{path.resolve().parent}."
         )
     holder = path.name if carried is None else "The notebook's first cell"
     try:
