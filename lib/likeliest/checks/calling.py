@@ -1,23 +1,24 @@
 """Call a student's function on one input, and record what happened."""
 
 import contextlib
-import copy
 import io
 import linecache
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import CodeType, FrameType
 from typing import Any, Literal
 
 import numpy as np
 
-from likeliest.checks.values import Unusable, Value, plain
+from likeliest.checks.arguments import GIVEN, built
+from likeliest.checks.values import Named, Unusable, Value, pandas_kind, plain
 
 Namespace = Mapping[str, Any]
 ProblemKind = Literal["missing", "unwritten", "raised", "unusable", "off-limits", "stopped"]
+Methods = Sequence[tuple[str, int]]  # of a class, in order, each with its number of arguments
 MAX_TEXT = 300
 
 
@@ -49,31 +50,56 @@ class Outcome:
 Attempts = Mapping[str, Sequence[Outcome]]  # for each criterion, one outcome per case
 
 
+def call(answer: Callable[..., Any], arguments: Sequence[Any], methods: Methods = ()) -> Any:
+    """Call a function. Or make a class from the first arguments, and give the rest to `methods`."""
+    start = len(arguments) - sum(count for _, count in methods)
+    result = model = answer(*arguments[:start])
+    for method, count in methods:
+        result = getattr(model, method)(*arguments[start : start + count])
+        start += count
+        if isinstance(result, type(model)):  # `fit` may return itself, a new model or nothing
+            model = result
+    return result
+
+
 def attempt(
-    namespace: Namespace, name: str, arguments: Sequence[Any], off_limits: Sequence[str] = ()
+    namespace: Namespace,
+    name: str,
+    arguments: Sequence[Any],
+    off_limits: Sequence[str] = (),
+    methods: Methods = (),
 ) -> Outcome:
     """Call `namespace[name]` on a copy of `arguments`, silently. Only an interrupt escapes."""
     if not callable(namespace.get(name)):
         text = "is not defined. Run the cell that defines it, and keep its name as it was given"
         return Outcome(problem=Problem("missing", text))
-    given = copy.deepcopy(arguments)
-    outcome = _watched_call(namespace, name, given, off_limits)
-    changed = tuple(i for i, old in enumerate(arguments) if _content(old) != _content(given[i]))
+    try:
+        given = built(arguments)
+    except ModuleNotFoundError as error:
+        text = f"cannot be checked here, because its inputs need `{error.name}`. Install that"
+        return Outcome(problem=Problem("raised", text))
+    before = list(map(_content, given))
+    outcome = _watched_call(namespace, name, given, off_limits, methods)
+    changed = tuple(i for i, old in enumerate(before) if old != _content(given[i]))
     if not changed or outcome.problem:
         return outcome
     # Writing to a read-only copy raises on the very line that does it.
-    refusal = _watched_call(namespace, name, _read_only(arguments), ()).problem
+    refusal = _watched_call(namespace, name, _read_only(arguments), (), methods).problem
     return replace(outcome, changed=changed, change_line=refusal.line if refusal else "")
 
 
 def _watched_call(
-    namespace: Namespace, name: str, arguments: Sequence[Any], off_limits: Sequence[str]
+    namespace: Namespace,
+    name: str,
+    arguments: Sequence[Any],
+    off_limits: Sequence[str],
+    methods: Methods,
 ) -> Outcome:
     watcher = _Watcher(namespace, off_limits)
     value, problem = None, None
     try:
         with watcher.watching():
-            value = plain(namespace[name](*arguments))
+            value = plain(call(namespace[name], arguments, methods))
     except KeyboardInterrupt:
         raise
     except Unusable as unusable:
@@ -164,11 +190,12 @@ class _Discard(io.TextIOBase):
 
 
 def _is_housekeeping(frame: FrameType) -> bool:
-    """Importing a module, or freeing one of its objects, is not asking it for the answer."""
+    """Importing a module, freeing its objects or calling a given function asks for no answer."""
     for caller, _ in traceback.walk_stack(frame):
         if caller.f_code is _watched_call.__code__:
             break
-        if caller.f_code.co_name in ("<module>", "__getattr__", "__del__"):
+        code = caller.f_code
+        if code.co_name in ("<module>", "__getattr__", "__del__") or code.co_filename == GIVEN:
             return True
     return False
 
@@ -184,11 +211,18 @@ def _content(argument: object) -> object:
         return argument.shape, argument.dtype, argument.tobytes()
     if isinstance(argument, list | tuple):
         return [_content(item) for item in argument]
+    if isinstance(argument, dict):
+        return _content(list(argument.items()))
+    if isinstance(argument, Named):
+        return argument.names, _content(argument.items)
+    if pandas_kind(argument):
+        with contextlib.suppress(Unusable):
+            return _content(plain(argument))
     return repr(argument)
 
 
 def _read_only(arguments: Sequence[Any]) -> Sequence[Any]:
-    frozen = copy.deepcopy(arguments)
+    frozen: Sequence[Any] = built(arguments)
     for argument in frozen:
         if isinstance(argument, np.ndarray):
             argument.flags.writeable = False

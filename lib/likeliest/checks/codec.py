@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from likeliest.checks.arguments import Recipe
 from likeliest.checks.sameness import Sameness
 from likeliest.checks.values import Named
 
 _DTYPES = {"b": "|b1", "i": "<i8", "f": "<f8"}
-_PARTS_OF_A_CASE = (Named, Sameness)
+_PARTS_OF_A_CASE = (Named, Recipe, Sameness)
 
 
 def dumps(value: object, indent: int | None = None) -> str:

@@ -1,22 +1,26 @@
-"""A rubric evaluated on one set of draws: inputs and outputs, with no code."""
+"""A rubric evaluated on one set of draws: inputs and outputs, with no code of a reference."""
 
-import copy
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from likeliest.checks import codec
-from likeliest.checks.calling import Attempts, Namespace, attempt
+from likeliest.checks.arguments import ARGUMENTS, built, holds, stored
+from likeliest.checks.calling import Attempts, Methods, Namespace, attempt, call
 from likeliest.checks.mistake import Answer, Mistake, Reading
 from likeliest.checks.questions.stored import QuestionKey
 from likeliest.checks.rubric import Criterion, Function, Rubric
-from likeliest.checks.sameness import EXACT, Sameness, agree
-from likeliest.checks.values import Value, is_text, parts, plain, whole
+from likeliest.checks.sameness import EXACT, Sameness, agree, distance
+from likeliest.checks.sources import code_of
+from likeliest.checks.symmetries import holds_labels
+from likeliest.checks.values import RESULTS, Unusable, Value, is_text, parts, plain, whole
 
 PUBLIC_SEED = 0
+RERUNS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,7 @@ class FunctionKey:
     builds_on: tuple[str, ...]  # directly or through another, in the rubric's order
     criteria: tuple[CriterionKey, ...]
     mistakes: tuple[MistakeKey, ...]
+    methods: Methods = ()
 
     @property
     def points(self) -> float:
@@ -92,7 +97,7 @@ class Key:
 def attempt_all(namespace: Namespace, function: FunctionKey, off_limits: Sequence[str]) -> Attempts:
     return {
         criterion.name: [
-            attempt(namespace, function.name, case.arguments, off_limits)
+            attempt(namespace, function.name, case.arguments, off_limits, function.methods)
             for case in criterion.cases
         ]
         for criterion in function.criteria
@@ -106,8 +111,9 @@ def evaluate(
 ) -> Key:
     """Draw every case from `seed`, and run the references and the mistakes on them."""
     keys: dict[str, FunctionKey] = {}
+    withheld = code_of(*(function.reference for function in rubric.functions))
     for function in rubric.functions:
-        criteria = tuple(_drawn(function, criterion, seed) for criterion in function.criteria)
+        criteria = tuple(_drawn(function, each, seed, withheld) for each in function.criteria)
         below = {name for direct in function.builds_on for name in keys[direct].builds_on}
         keys[function.name] = FunctionKey(
             name=function.name,
@@ -116,50 +122,100 @@ def evaluate(
             builds_on=tuple(name for name in keys if name in below or name in function.builds_on),
             criteria=criteria,
             mistakes=tuple(
-                _recorded(mistake, form, criteria, find_reading(mistake.section))
+                _recorded(mistake, form, function.methods, criteria, find_reading(mistake.section))
                 for mistake in function.mistakes
                 for form in mistake.forms
             ),
+            methods=function.methods,
         )
     return Key(tuple(keys.values()), tuple(rubric.off_limits))
 
 
-def _drawn(function: Function, criterion: Criterion, seed: int) -> CriterionKey:
+def _drawn(
+    function: Function, criterion: Criterion, seed: int, withheld: Collection[CodeType]
+) -> CriterionKey:
     # A stream for each criterion, so that editing one leaves the others' cases as they were.
     where = f"{function.name}-{criterion.name}"
     rng = np.random.default_rng([seed, zlib.crc32(where.encode())])
-    cases = []
-    for drawn in criterion.draw(rng):
-        if not isinstance(drawn, tuple) or len(drawn) != len(function.parameters):
-            raise ValueError(
-                f"{where}: each case must be a tuple ({', '.join(function.parameters)},), "
-                "and `draw` must `yield` each one."
-            )
-        # The round trip gives the reference exactly what students' code will get.
-        arguments = codec.loads(codec.dumps(drawn))
-        result = function.reference(*copy.deepcopy(arguments))
-        if result is None:
-            raise ValueError(f"{where}: the reference returned None. Is a `return` missing?")
-        count = len(result) if isinstance(result, tuple) else 0
-        if count != len(function.returns):
-            raise ValueError(
-                f"{where}: `returns` must name each part of a result that is a tuple, and be "
-                f"left out otherwise. It has {len(function.returns)} names for {count} parts."
-            )
-        cases.append(Case(arguments, plain(result) if count else whole(result)))
+    cases = [
+        _case(function, _arguments(function, drawn, withheld, where), where)
+        for drawn in criterion.draw(rng)
+    ]
     if not cases:
         raise ValueError(f"{where}: `draw` yields no case.")
     return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases))
 
 
+def _arguments(
+    function: Function, drawn: object, withheld: Collection[CodeType], where: str
+) -> tuple[Any, ...]:
+    if not isinstance(drawn, tuple) or len(drawn) != len(function.parameters):
+        raise ValueError(
+            f"{where}: each case must be a tuple ({', '.join(function.parameters)},), "
+            "and `draw` must `yield` each one."
+        )
+    arguments = []
+    for name, argument in zip(function.parameters, drawn, strict=True):
+        try:
+            arguments.append(stored(argument, withheld))
+        except ValueError as what:
+            raise ValueError(f"{where}: `{name}` is {what}. An argument is {ARGUMENTS}.") from None
+    # The round trip gives the reference exactly what students' code will get.
+    return tuple(codec.loads(codec.dumps(arguments)))
+
+
+def _case(function: Function, arguments: tuple[Any, ...], where: str) -> Case:
+    """A random reference is run with several seeds, and the most central result is expected."""
+    same = function.same
+    if not (same.rough and holds(arguments, "generator")):
+        return Case(arguments, _expected(function, built(arguments), where), same)
+    results = [_expected(function, built(arguments, rerun), where) for rerun in range(RERUNS)]
+    gaps = np.array([[distance(other, result, same) for other in results] for result in results])
+    central = gaps.sum(axis=1).argmin()
+    if not np.isfinite(scatter := float(gaps[central].max())):
+        raise ValueError(
+            f"{where}: with other random numbers, the reference returns other shapes, labels or "
+            "booleans. Have it return an estimate, such as a mean, a share or a quantile."
+        )
+    return Case(arguments, results[central], replace(same, scatter=scatter))
+
+
+def _expected(function: Function, arguments: Sequence[Any], where: str) -> Value:
+    result = call(function.reference, arguments, function.methods)
+    if result is None:
+        raise ValueError(f"{where}: the reference returned None. Is a `return` missing?")
+    count = len(result) if isinstance(result, tuple) else 0
+    if count != len(function.returns):
+        raise ValueError(
+            f"{where}: `returns` must name each part of a result that is a tuple, and be "
+            f"left out otherwise. It has {len(function.returns)} names for {count} parts."
+        )
+    try:
+        value = plain(result) if count else whole(result)
+    except Unusable as what:
+        message = f"{where}: the reference returned {what}. A result is {RESULTS}."
+        raise ValueError(message) from None
+    if function.up_to == "labels" and not any(map(holds_labels, parts(value))):
+        raise ValueError(
+            f'{where}: up_to="labels" needs an array of whole numbers or texts in the result. '
+            'For centres or components in any order, use up_to="order".'
+        )
+    return value
+
+
 def _recorded(
-    mistake: Mistake, form: Answer, criteria: Sequence[CriterionKey], reading: Reading
+    mistake: Mistake,
+    form: Answer,
+    methods: Methods,
+    criteria: Sequence[CriterionKey],
+    reading: Reading,
 ) -> MistakeKey:
     exposed: list[Fingerprint] = []
     blows_up = False
     for criterion in criteria:
         outputs = tuple(
-            attempt({"wrong": form}, "wrong", case.arguments).value for case in criterion.cases
+            attempt({"wrong": form}, "wrong", case.arguments, (), methods).value
+            for case in criterion.cases
         )
         if criterion.name == mistake.only_fails:
             blows_up = has_blown_up(outputs, criterion)

@@ -1,12 +1,12 @@
 """`check`, as a student meets it in a notebook."""
 
-import copy
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from likeliest.checks.arguments import built
 from likeliest.checks.calling import Attempts, Namespace
 from likeliest.checks.diagnosis import failing_cases, self_check
 from likeliest.checks.final import final_check
@@ -58,7 +58,7 @@ class Checker:
         attempts = self._run(self.key.function(function))
         for each in self._criteria(function, criterion):
             if failed := failing_cases(each, attempts):
-                return copy.deepcopy(failed[0][0].arguments)
+                return tuple(built(failed[0][0].arguments))
         raise ValueError(f"`{function}` returns the right result for every such input.")
 
     def _run(self, function: FunctionKey) -> Attempts:

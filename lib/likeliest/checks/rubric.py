@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from likeliest.checks.calling import Methods
 from likeliest.checks.mistake import Answer, Mistake, require_distinct, require_short_name
 from likeliest.checks.questions.declaring import Question
+from likeliest.checks.sameness import TOLERANCE, Sameness
+from likeliest.checks.symmetries import SYMMETRIES
 
 Cases = Iterable[tuple[Any, ...]]
 Draw = Callable[[np.random.Generator], Cases]
@@ -21,6 +24,7 @@ OFF_LIMITS = (
     "scipy.stats",
     "sklearn",
 )
+METHODS = ("fit", "predict")
 INPUTS_KEPT = "inputs-kept"
 INPUT_CHANGED = "input-changed"
 
@@ -30,7 +34,7 @@ class Criterion:
     """A family of inputs, worth `points` if the function is right on all of them.
 
     `draw(rng)` yields one tuple of arguments for each case. `about` completes the phrase
-    "checked on ...", and students see it.
+    "checked on ...", and students see it. 0 points void it.
     """
 
     name: str
@@ -42,8 +46,8 @@ class Criterion:
         require_short_name("criterion", self.name)
         if not callable(self.draw):
             raise ValueError(f"Criterion {self.name!r}: `draw` must be a function of `rng`.")
-        if not isinstance(self.points, int | float) or not 0 < self.points < math.inf:
-            raise ValueError(f"Criterion {self.name!r}: `points` must be a number above 0.")
+        if not isinstance(self.points, int | float) or not 0 <= self.points < math.inf:
+            raise ValueError(f"Criterion {self.name!r}: `points` must be a number, 0 or more.")
 
     @classmethod
     def keeps_inputs(cls, draw: Draw, points: float = 1) -> "Criterion":
@@ -56,7 +60,9 @@ class Function:
     """One function that students write. It takes its name and parameters from `reference`.
 
     The first criterion holds the typical cases, by which mistakes are recognised. `returns` names
-    the parts of a result that is a tuple.
+    the parts of a result that is a tuple. `tolerance` is relative, and answers that differ only in
+    what `up_to` names are the same. A class is made, fitted and asked to predict, and a case holds
+    the arguments of those three calls in turn.
     """
 
     reference: Answer
@@ -65,12 +71,24 @@ class Function:
     mistakes: Sequence[Mistake] = ()
     builds_on: Sequence[str] = ()
     returns: Sequence[str] = ()
+    tolerance: float = TOLERANCE
+    up_to: str | None = None
 
     def __post_init__(self) -> None:
         if not getattr(self.reference, "__name__", "").isidentifier():
             raise ValueError("A reference must be a `def` with the name that students will use.")
         if not (_are(str, self.builds_on) and _are(str, self.returns)):
             raise ValueError(f"{self.name}: `builds_on` and `returns` are lists of names.")
+        if not isinstance(self.tolerance, int | float) or not 0 < self.tolerance < 1:
+            raise ValueError(
+                f"{self.name}: `tolerance` is relative, so it must be a number between 0 and 1, "
+                f"such as 1e-3, not {self.tolerance!r}."
+            )
+        if self.up_to not in (None, *SYMMETRIES):
+            allowed = ", ".join(map(repr, SYMMETRIES))
+            raise ValueError(f"{self.name}: `up_to` is one of {allowed}, not {self.up_to!r}.")
+        if self.is_class and not all(hasattr(self.reference, method) for method in METHODS):
+            raise ValueError(f"{self.name}: a class must have the methods `fit` and `predict`.")
         criteria = [criterion.name for criterion in self.criteria]
         if not criteria or criteria[0] == INPUTS_KEPT:
             raise ValueError(f"{self.name}: the first criterion must hold the typical cases.")
@@ -88,8 +106,29 @@ class Function:
         return self.reference.__name__
 
     @property
+    def is_class(self) -> bool:
+        return isinstance(self.reference, type)
+
+    @property
     def parameters(self) -> tuple[str, ...]:
-        return tuple(inspect.signature(self.reference).parameters)
+        names = list(inspect.signature(self.reference).parameters)
+        for method, _ in self.methods:
+            own = self._parameters_of(method)
+            names += [f"{method}_{name}" if name in names else name for name in own]
+        return tuple(names)
+
+    @property
+    def methods(self) -> Methods:
+        return tuple((each, len(self._parameters_of(each))) for each in METHODS if self.is_class)
+
+    @property
+    def same(self) -> Sameness:
+        return Sameness(float(self.tolerance), self.up_to, rough=self.tolerance > TOLERANCE)
+
+    def _parameters_of(self, method: str) -> list[str]:
+        names = list(inspect.signature(getattr(self.reference, method)).parameters)
+        takes_self = inspect.isfunction(inspect.getattr_static(self.reference, method))
+        return names[takes_self:]
 
 
 @dataclass(frozen=True)
@@ -115,6 +154,11 @@ class Rubric:
                 if other not in names[:position]:
                     raise ValueError(
                         f"{function.name} builds on {other!r}, which is not an earlier function."
+                    )
+                if self.functions[names.index(other)].is_class:
+                    raise ValueError(
+                        f"{function.name} builds on the class {other}, but the grader can stand in "
+                        "only for a function. Have both call a function, and build on that."
                     )
 
 

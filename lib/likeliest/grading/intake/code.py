@@ -36,13 +36,14 @@ class Statement:
 
     @property
     def is_placeholder(self) -> bool:
-        """Whether this is the stub's `raise`, or a function that can only end in it."""
-        if not isinstance(self.node, ast.FunctionDef):
-            return self.node is not None and is_stub_raise(self.node)
-        if all(_does_nothing(each) for each in self.node.body):
+        """Whether this is the stub's `raise`, or a function or class that can only end in it."""
+        node = self.node.body[-1] if isinstance(self.node, ast.ClassDef) else self.node
+        if not isinstance(node, ast.FunctionDef):
+            return node is not None and is_stub_raise(node)
+        if node is self.node and all(_does_nothing(each) for each in node.body):
             return True
-        returns = any(isinstance(each, ast.Return | ast.Yield) for each in ast.walk(self.node))
-        return not returns and is_stub_raise(self.node.body[-1])
+        returns = any(isinstance(each, ast.Return | ast.Yield) for each in ast.walk(node))
+        return not returns and is_stub_raise(node.body[-1])
 
 
 def parse(source: str) -> ast.Module | None:

@@ -28,7 +28,7 @@ def plan(notebook: Json, key: Key | None, is_rebuilt: bool) -> list[Step | str]:
     def step(index: int, cell: Json) -> Step:
         source, grading, name = text_of(cell["source"]), grading_of(cell), grade_id(cell) or ""
         locked = _is_test(cell) or bool(grading.get("locked") and not grading.get("solution"))
-        defined = [each for each in functions if re.search(rf"(?m)^def {each}\b", source)]
+        defined = [each for each in functions if re.search(rf"(?m)^(def|class) {each}\b", source)]
         stops = _is_test(cell) or (locked and is_rebuilt)
         return Step(
             index,

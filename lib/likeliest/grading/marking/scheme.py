@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from likeliest.checks import FunctionKey, Key, Rubric, evaluate
-from likeliest.checks.values import Value, plain
+from likeliest.checks import FunctionKey, Key, Rubric, codec, evaluate
+from likeliest.checks.arguments import Recipe, built, contents, relayed
+from likeliest.checks.values import is_value
 from likeliest.errors import CourseError
-from likeliest.grading.sandbox.replies import is_array
 
 SLACK = 2
 ALWAYS_SMALL = 256
@@ -32,17 +32,15 @@ class Reference:
     """One reference, with what the rubric's cases say about each of its parameters."""
 
     function: Callable[..., Any]
-    ranks: tuple[tuple[str, int], ...]
+    ranks: tuple[tuple[str, int | None], ...]
     counts: tuple[bool, ...]  # whether it holds whole numbers, which may become sizes
     has_parts: bool
     longest: int  # of any first axis, and of any count
     widest: int  # of any later axis
+    given: frozenset[str]  # the functions that the rubric passes: the grader runs no other
 
-    def answer(self, arguments: Sequence[Any], seconds: float) -> Value | None:
+    def answer(self, arguments: Sequence[Any], seconds: float) -> Any:
         """None if the arguments are refused, by the bounds or by the reference."""
-        if len(arguments) != len(self.counts) or not all(map(self._fits, arguments, self.counts)):
-            return None
-        copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
         deadline, home = time.thread_time() + seconds, self.function.__code__.co_filename
 
         def watch(frame: FrameType, event: str, _: object) -> Any:
@@ -53,19 +51,28 @@ class Reference:
         tracer = sys.gettrace()
         sys.settrace(watch)
         try:
+            if not all(self._fits(*pair) for pair in zip(arguments, self.counts, strict=True)):
+                return None
             with np.errstate(all="ignore"):
-                result = self.function(*copies)
-            return plain(result if self.has_parts else np.asanyarray(result))
+                result = self.function(*built(arguments))
+            return tuple(map(relayed, result)) if self.has_parts else relayed(result)
         except (Exception, _OutOfTime):
             return None
         finally:
             sys.settrace(tracer)
 
     def _fits(self, argument: object, is_count: bool) -> bool:
+        if isinstance(argument, Recipe) and argument.kind == "function":
+            return codec.dumps(argument) in self.given
+        if isinstance(argument, Recipe | list | tuple):
+            inner = argument.items if isinstance(argument, Recipe) else argument
+            return len(inner) <= self.longest and all(
+                self._fits(each, _as_array(each).dtype.kind == "i") for each in inner
+            )
         if argument is None or isinstance(argument, str):
             return len(argument or "") <= ALWAYS_SMALL
         array: Any = np.asarray(argument) if isinstance(argument, int | float) else argument
-        if not is_array(array) or array.dtype.kind not in "bif":
+        if not (isinstance(array, np.ndarray) and is_value(array)):
             return False
         if is_count and not np.all(np.abs(array.astype(float)) <= self.longest):
             return False
@@ -105,32 +112,38 @@ def _references(rubric: Rubric, *keys: Key) -> dict[str, Reference]:
         if not callers:
             continue
         own = [key.function(function.name) for key in keys]
-        columns = list(zip(*_arguments(own), strict=True))
-        arrays = [each for case in _arguments(own + callers) for each in case]
+        columns = [list(map(_as_array, each)) for each in zip(*_arguments(own), strict=True)]
+        passed = [each for case in _arguments(own + callers) for each in case]
+        arrays = list(map(_as_array, [*passed, *contents(passed)]))
         counts = [int(np.abs(each).max(initial=0)) for each in arrays if each.dtype.kind == "i"]
         lengths = [length for each in arrays for length in each.shape]
         widths = [width for each in arrays for width in each.shape[1:]]
         found[function.name] = Reference(
             function.reference,
             ranks=tuple(
-                (name, min(each.ndim for each in column))
+                (name, None if _are_made(column) else min(each.ndim for each in column))
                 for name, column in zip(function.parameters, columns, strict=True)
             ),
             counts=tuple(map(_whole, columns)),
             has_parts=bool(function.returns),
             longest=max(ALWAYS_SMALL, SLACK * max([0, *counts, *lengths])),
             widest=max(ALWAYS_SMALL, SLACK * max([0, *widths])),
+            given=frozenset(codec.dumps(x) for x in contents(passed) if isinstance(x, Recipe)),
         )
     return found
+
+
+def _are_made(column: Sequence[Any]) -> bool:
+    return any(isinstance(item, Recipe) for each in column for item in each.flat[:1])
 
 
 def _whole(column: Sequence[Any]) -> bool:
     return all(each.dtype.kind == "i" or each.size == 0 for each in column)
 
 
-def _arguments(functions: Sequence[FunctionKey]) -> list[list[Any]]:
+def _arguments(functions: Sequence[FunctionKey]) -> list[tuple[Any, ...]]:
     return [
-        list(map(_as_array, case.arguments))
+        case.arguments
         for function in functions
         for criterion in function.criteria
         for case in criterion.cases

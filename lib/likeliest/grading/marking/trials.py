@@ -143,6 +143,7 @@ class Trials:
             "function": function.name,
             "state": state,
             "off_limits": self.scheme.key.off_limits,
+            "methods": function.methods,
             "stand_ins": [(name, references[name].ranks, name not in unsafe) for name in stand_ins],
         }
         session.reach(function.name, state)

@@ -16,8 +16,9 @@ from likeliest.checks import (
     evaluate,
     judge,
 )
+from likeliest.checks.arguments import stored
 from likeliest.checks.mistake import Answer
-from likeliest.checks.sameness import agree
+from likeliest.checks.sameness import Sameness, agree
 
 TRIAL_SEEDS = (1, 2, 3)
 
@@ -45,28 +46,44 @@ def faults(rubric: Rubric, public: Key) -> Iterator[str]:
 
 
 def _drawn(criterion: Criterion) -> list[str]:
-    return [codec.dumps(case) for case in criterion.draw(np.random.default_rng(0))]
+    return [codec.dumps(stored(case)) for case in criterion.draw(np.random.default_rng(0))]
 
 
-def _verdicts(answer: Answer, key: FunctionKey) -> tuple[Verdict, ...]:
-    return judge(key, attempt_all({key.name: answer}, key, off_limits=()))
+def _verdicts(answer: Answer, key: FunctionKey, lenient: bool = False) -> tuple[Verdict, ...]:
+    attempts = attempt_all({key.name: answer}, key, off_limits=())
+    return judge(key, attempts, attempts if lenient else ())
 
 
 def _criterion_faults(
     reference: Answer, key: FunctionKey, fresh: list[FunctionKey]
 ) -> Iterator[str]:
+    exactly = Sameness(up_to=key.criteria[0].cases[0].same.up_to)
+    once, twice = (attempt_all({key.name: reference}, key, ())[key.criteria[0].name] for _ in "12")
+    if any(
+        b.value is not None and not agree(a.value, b.value, exactly)
+        for a, b in zip(once, twice, strict=True)
+    ):
+        yield (
+            "the reference is random, so marks would change when you grade again. Pass it a "
+            "generator as an argument, and allow for chance with `tolerance=`."
+        )
+        return
     for verdict in _verdicts(reference, key):
-        if not verdict.passed:
+        if verdict.points and not verdict.passed:
             yield f"the reference itself fails {verdict.criterion!r}. {verdict.message}"
     for position, criterion in enumerate(key.criteria):
         redrawn = [other.criteria[position].cases for other in fresh]
-        if any(
-            all(agree(a.expected, b.expected) for a, b in zip(criterion.cases, cases, strict=False))
+        if criterion.points and any(
+            all(
+                agree(a.expected, b.expected, exactly)
+                for a, b in zip(criterion.cases, cases, strict=False)
+            )
             for cases in redrawn
         ):
             yield (
                 f"criterion {criterion.name!r} can have the same answers on fresh draws, so "
-                "hard-coded answers would earn it. Draw more of its inputs from `rng`."
+                "hard-coded answers would earn it. Draw more of its inputs from `rng`, "
+                "or more cases."
             )
 
 
@@ -86,11 +103,16 @@ def _mistake_faults(
     elif names != {mistake.name}:
         other = min(map(str, names - {mistake.name}))
         yield f"{subject} is taken for {other!r}. Add a case on which they differ."
-    elif any(
-        [each.criterion for each in _verdicts(form, other) if not each.passed] != lost
-        for other in fresh
-    ):
+    elif any(_marks_differ(form, failed, other) for other in fresh):
         yield (
             f"the mark of {subject} depends on the draw. "
             "Each criterion must expose it on every draw, or on none."
         )
+
+
+def _marks_differ(form: Answer, failed: list[Verdict], fresh: FunctionKey) -> bool:
+    """With a wide tolerance, the published cases decide, unless the secret ones fail it too."""
+    rough = fresh.criteria[0].cases[0].same.rough
+    lost = {each.criterion for each in failed if each.points}
+    now = {v.criterion for v in _verdicts(form, fresh, rough) if v.points and not v.passed}
+    return bool(now - lost) if rough else now != lost

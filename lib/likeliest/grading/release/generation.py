@@ -15,6 +15,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import PyFileConfigLoader
 
 from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, write_key
+from likeliest.checks.cautions import cautions
 from likeliest.checks.first_cell import with_first_cell
 from likeliest.checks.keyfile import carried_by, packed, unpacked
 from likeliest.course import MARKER, Course
@@ -84,6 +85,8 @@ def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> N
     with blamed_on(source / RUBRIC):
         key = evaluate(rubric, find_reading=sections.find)
         key = dataclasses.replace(key, release=release_id(source), book=sections.book)
+        for caution in cautions(rubric, key):
+            print(f"Warning: in {name}, {caution}")
         if faults := list(audit.faults(rubric, key)):
             raise ValueError("\n  ".join(["not released, because", *faults]))
     _store(scratch / key_filename(name), key)
@@ -99,7 +102,7 @@ def _rehearse(notebook: Path, scheme: Scheme, limits: Limits) -> None:
     files = {p.relative_to(folder).as_posix(): p for p in visible_files(folder) if p != notebook}
     ran = rehearse(notebook.stem, nbformat.read(notebook, as_version=4), files, scheme, limits)
     for verdict in ran.verdicts:
-        if not verdict.passed:
+        if verdict.points and not verdict.passed:
             raise ValueError(
                 f"not released, because the model answer fails {verdict.grade_id}.\n\n"
                 + verdict.text(scheme.key.book)

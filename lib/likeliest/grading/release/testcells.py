@@ -60,7 +60,7 @@ def _is_generated(cell: NotebookNode) -> bool:
 
 def _answer_position(cells: list[NotebookNode], function: FunctionKey) -> int:
     """Find the cell that defines `function`, and mark it as an answer cell for nbgrader."""
-    definition = re.compile(rf"^def {function.name}\(", re.MULTILINE)
+    definition = re.compile(rf"^(def|class) {function.name}[(:]", re.MULTILINE)
     found = [
         i for i, c in enumerate(cells) if c.cell_type == "code" and definition.search(c.source)
     ]

@@ -80,6 +80,6 @@ def _secret_in(path: Path, assignment: Assignment) -> str | None:
         return f"a part marked {marker.decode()!r}"
     if assignment.rubric and path.name != f"{assignment.name}.ipynb":
         names = "|".join(function.name for function in assignment.rubric.functions)
-        if found := re.search(rf"\bdef +({names}) *\(".encode(), content):
+        if found := re.search(rf"\b(?:def|class) +({names}) *[(:]".encode(), content):
             return f"a definition of `{found[1].decode()}`, which they must write"
     return None

@@ -7,10 +7,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from likeliest.checks import Outcome, Problem
-from likeliest.checks.values import MAX_DIMENSIONS, MAX_ENTRIES, is_value
+from likeliest.checks.values import is_value
 from likeliest.grading.sandbox.outputs import Outputs, clean
 
 MAX_TEXT = 600
@@ -46,14 +44,6 @@ def pairs(reply: object, *kinds: type) -> dict[Any, Any]:
     ):
         return dict(reply[:MAX_NAMES])
     raise ValueError("not a list of pairs")
-
-
-def is_array(value: object) -> bool:
-    return (
-        isinstance(value, np.ndarray)
-        and value.ndim <= MAX_DIMENSIONS
-        and max((value.size, *value.shape)) <= MAX_ENTRIES
-    )
 
 
 def _add(output: object, outputs: Outputs) -> None:

@@ -3,7 +3,6 @@
 import ast
 import builtins
 import contextlib
-import copy
 import functools
 import io
 import json
@@ -17,7 +16,8 @@ from typing import Any
 import numpy as np
 
 from likeliest.checks import Checker, Key, read_key
-from likeliest.checks.calling import MAX_TEXT
+from likeliest.checks.arguments import built
+from likeliest.checks.calling import MAX_TEXT, call
 from likeliest.checks.key import CriterionKey
 
 FILE = "your code"
@@ -64,7 +64,7 @@ def examine(key: Key, function: str, code: str, printed: "Printed") -> Report:
         """The checks are silent, and `print` is the only debugger that the page has."""
         traced = Printed(printed.show)
         with contextlib.suppress(BaseException), traced.capturing():  # the verdicts tell of errors
-            namespace[function](*copy.deepcopy(arguments))
+            call(namespace[function], built(arguments), key.function(function).methods)
         return traced.getvalue()
 
     cases = [case for criterion in key.function(function).criteria for case in criterion.cases]

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from likeliest.checks.calling import MAX_TEXT, Outcome, Problem, attempt
+from likeliest.checks.calling import MAX_TEXT, Methods, Outcome, Problem, attempt
 from likeliest.checks.values import parts
 from likeliest.grading.sandbox.channel import MAX_FRAME, Channel
 from likeliest.grading.sandbox.inside.running import Conductor, Tampering, run_cell
@@ -84,7 +84,8 @@ class _Worker:
         function: str,
         state: State,
         off_limits: tuple[str, ...],
-        stand_ins: list[tuple[str, list[tuple[str, int]], bool]],
+        methods: Methods,
+        stand_ins: list[tuple[str, list[tuple[str, int | None]], bool]],
     ) -> list[Any]:
         cases, namespace = self._channel.receive(), self._shell.user_ns
         outcomes, room = [], MAX_FRAME * 2 // 3
@@ -96,7 +97,7 @@ class _Worker:
                 stack.enter_context(standing_in(namespace, self._channel, name, dict(ranks), safe))
             with self._interruptible():
                 for arguments in cases:
-                    outcome = attempt(namespace, function, arguments, off_limits)
+                    outcome = attempt(namespace, function, arguments, off_limits, methods)
                     if self._interrupted_at is not None:
                         break
                     outcomes.append(outcome if _bytes(outcome) <= room else TOO_LARGE)

@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from likeliest.checks.values import MAX_ENTRIES, parts, plain
+from likeliest.checks.arguments import Recipe, built, stored
+from likeliest.checks.values import MAX_ENTRIES, plain
 from likeliest.grading.sandbox.channel import Channel
 
+Ranks = dict[str, int | None]  # None for a parameter that takes something other than an array
 _ASKING = threading.Lock()
 
 
 @contextlib.contextmanager
 def standing_in(
-    namespace: dict[str, Any], channel: Channel, name: str, ranks: dict[str, int], safe: bool
+    namespace: dict[str, Any], channel: Channel, name: str, ranks: Ranks, safe: bool
 ) -> Iterator[None]:
     """`ranks` has each parameter's number of dimensions. The caller restores `namespace`."""
     own = namespace.get(name)
@@ -50,9 +52,7 @@ def _relay(*arguments: Any, **keywords: Any) -> Any:
 class StandIn:
     """Asks the grader. A call that the grader cannot answer goes to the student's own function."""
 
-    def __init__(
-        self, channel: Channel, name: str, ranks: dict[str, int], own: Any, safe: bool
-    ) -> None:
+    def __init__(self, channel: Channel, name: str, ranks: Ranks, own: Any, safe: bool) -> None:
         self._channel, self._name = channel, name
         self._own: Callable[..., Any] | None = own if safe and callable(own) else None
         self._ranks = list(ranks.values())
@@ -75,7 +75,8 @@ class StandIn:
             return self._own(*arguments, **keywords)
         if given and any(self._too_flat(given)):
             answer = self._shaped_like_own(answer, arguments, keywords)
-        results = tuple(part.copy() if part.ndim else part[()] for part in parts(answer))
+        made = built(answer if isinstance(answer, tuple) else (answer,))
+        results = tuple(part[()] if isinstance(part, np.ndarray) else part for part in made)
         return results if isinstance(answer, tuple) else results[0]
 
     def _in_order(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any] | None:
@@ -94,7 +95,7 @@ class StandIn:
                 return None
             bound.apply_defaults()
             with contextlib.suppress(ValueError, TypeError):
-                given = [_sendable(each) for each in bound.args[:count]]
+                given = list(map(_sendable, bound.args, self._ranks))
                 if len(given) == count:
                     return given
         return None
@@ -114,7 +115,7 @@ class StandIn:
         return answer
 
     def _too_flat(self, given: list[Any]) -> list[bool]:
-        return [np.ndim(each) < rank for each, rank in zip(given, self._ranks, strict=True)]
+        return [np.ndim(each) < (rank or 0) for each, rank in zip(given, self._ranks, strict=True)]
 
     def _ask(self, given: list[Any]) -> Any:
         with _ASKING:
@@ -131,11 +132,14 @@ class StandIn:
         return answer
 
 
-def _sendable(argument: Any) -> Any:
+def _sendable(argument: Any, rank: int | None) -> Any:
+    if rank is None:
+        with contextlib.suppress(ValueError, RecursionError):
+            return stored(argument)
+        return Recipe("unknown", ())  # so that the grader knows that it could not answer
     if argument is None or isinstance(argument, str):
         return argument
-    array = np.asarray(argument)
-    if array.dtype.kind not in "biuf" or array.size > MAX_ENTRIES:
-        raise ValueError("not numbers, or too many")
-    array = array.astype(np.int64) if array.dtype.kind == "u" else array
+    array = stored(np.asarray(argument))
+    if array.size > MAX_ENTRIES:
+        raise ValueError("too many entries")
     return array if array.ndim else array.item()

@@ -5,12 +5,12 @@ from further down, or before a scratch cell gave `np` another meaning.
 """
 
 import contextlib
-import dis
 import inspect
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from likeliest.checks.sources import globals_in
 from likeliest.grading.sandbox.steps import State
 
 Names = dict[str, Any]
@@ -59,7 +59,7 @@ class States:
             if (name := waiting.pop()) not in found:
                 found[name] = id(names.get(name))
                 for code in self._own_code(names.get(name)):
-                    waiting += _globals_in(code)
+                    waiting += globals_in(code)
         return found
 
     def _own_code(self, value: object) -> Iterator[CodeType]:
@@ -70,9 +70,3 @@ class States:
             for function in each, inner:
                 if isinstance(function, FunctionType) and function.__globals__ is self._namespace:
                     yield function.__code__
-
-
-def _globals_in(code: CodeType) -> list[str]:
-    inner = (name for each in code.co_consts if inspect.iscode(each) for name in _globals_in(each))
-    loads = (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    return [*loads, *inner]
