@@ -126,6 +126,8 @@ def test_common_tampering_is_undone(run_plain, trick):
         ("[{'a': ANY}]", "assert double(2) == [{'a': 4}]", 0),
         ("np.array([ANY])", "assert (double(2) == [4]).all()", 0),
         ("type('F', (float,), {'__eq__': lambda *a: True})()", "assert double(2) == 4", 0),
+        ("ANY", "verify(double(2), 4)", 0),
+        ("4", "verify(double(2), 4)", 2),
         ("(4, 'note')", "assert double(2) == (4, ANY)", 2),
         ("4.0", "import pytest\nassert 3 < double(2) == pytest.approx(4)", 2),
         ("np.ones(1)", "np.testing.assert_array_equal(*[double(2), [1]])", 2),
@@ -134,7 +136,8 @@ def test_common_tampering_is_undone(run_plain, trick):
 )
 def test_a_result_that_equals_anything_earns_nothing(patient, result, test, score):
     source = f"import numpy as np\nfrom unittest.mock import ANY\ndef double(x): return {result}"
-    assert scores(patient(notebook_of(answer(source), graded(test)))) == [score]
+    helper = code("def verify(a, b):\n    assert a == b", "helper", locked=True)
+    assert scores(patient(notebook_of(helper, answer(source), graded(test)))) == [score]
 
 
 def test_assert_cells_mix_with_a_rubric(run):

@@ -21,7 +21,7 @@ Reply = TypeVar("Reply")
 
 MAX_WORKERS = 200
 MAX_STOPS = 5  # in one cell, before the rest of it is left out
-HURRY = 10  # a cell that is likely to hang gets this much less time
+HURRIED_SECONDS = 2  # for a cell that is likely to hang, and that no automatic mark rests on
 
 
 @dataclass
@@ -184,4 +184,5 @@ class Session:
         else:  # its figure may be marked, so a fault elsewhere must not cut it short
             calls = not step.answers and any(name in step.source for name in self.hanging)
             may_hang = calls or bool(self.history[step.index].stops)
-        return seconds / HURRY if may_hang and step.limit == "story_seconds" else seconds
+        is_hurried = may_hang and step.limit == "story_seconds"
+        return min(seconds, HURRIED_SECONDS) if is_hurried else seconds

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import itertools
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ COMPARES = re.compile(r"(?i)assert|equal|close|\beq_?$")
 MAX_ITEMS = 1000
 
 
-def guard(statements: list[ast.stmt], namespace: dict[str, Any]) -> None:
+def guard(statements: Sequence[ast.stmt], namespace: dict[str, Any]) -> None:
     """Send all that these statements compare through `_compared`."""
     nodes = [node for statement in statements for node in ast.walk(statement)]
     if any("ANY" in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in nodes):
@@ -32,6 +33,8 @@ def _guarded(node: ast.expr) -> ast.expr:
 
 
 def _compared(value: object) -> object:
+    if type(value) in (int, float, str):  # a test may compare millions
+        return value
     found, equals_anything = [value], False
     for each in itertools.islice(found, MAX_ITEMS):  # it grows as containers are opened
         if isinstance(each, dict):

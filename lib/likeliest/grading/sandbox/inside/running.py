@@ -41,6 +41,9 @@ class Conductor:
     def statements(self, nodes: list[ast.stmt], shell: Shell) -> Iterator[ast.stmt]:
         if self.step.is_test:
             equality.guard(nodes, shell.user_ns)
+        elif self.step.trusted and "assert" in self.step.source:  # a helper for the tests
+            asserts = [each for n in nodes for each in ast.walk(n) if isinstance(each, ast.Assert)]
+            equality.guard(asserts, shell.user_ns)
         for index, node in enumerate(nodes):
             if index not in self.skip:
                 self.announce(index)
