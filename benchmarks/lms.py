@@ -57,8 +57,8 @@ def measure_collect(course: Course, uploads: list[Upload]) -> None:
     )
     download = course.root / "download.zip"
     for system in SYSTEMS:
-        for folder in (course.submitted, course.private, course.root / "unzipped"):
-            shutil.rmtree(folder, ignore_errors=True)
+        for folder in ("submitted", ".likeliest", "reports", "unzipped"):
+            shutil.rmtree(course.root / folder, ignore_errors=True)
         write_download(system, download, uploads)
         first, again = (
             timed(course.root, "likeliest", "collect", ASSIGNMENT, download) for _ in "12"

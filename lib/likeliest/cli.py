@@ -63,6 +63,7 @@ def parser() -> argparse.ArgumentParser:
     collect.add_argument(
         "--roster", metavar="LMS.csv", type=Path, help="the marks sheet, for namesakes and times"
     )
+    collect.add_argument("--newest", action="store_true", help="where the order is unknown, use it")
     collect.add_argument(
         "--replace", action="store_true", help="use this download even where it seems older"
     )

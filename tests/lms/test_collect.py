@@ -11,7 +11,7 @@ from nbgrader.utils import parse_utc
 
 from likeliest.errors import CourseError
 from likeliest.grading.demo import samples
-from likeliest.grading.gradebook.roster import Roster
+from likeliest.grading.gradebook.roster import Identity, Roster
 from likeliest.grading.lms.collect import collect
 from likeliest.grading.lms.names import safe_id
 from tests.lms.helpers import (
@@ -377,6 +377,16 @@ def test_work_sent_by_email_joins_the_student_whose_id_it_bears(course):
 )
 def test_names_that_are_like_canvass_by_chance(course, names):
     assert set(take(course, {f"{name}.ipynb": name for name in names})) == set(names)
+
+
+def test_a_version_that_was_once_taken_for_a_student_goes_to_its_own(course):
+    take(course, {"s1.ipynb": "a", "s2_final.ipynb": "b"})
+    roster = Roster.load(course)
+    roster.students["s1_final"] = Identity("s1_final", {"plain": "s1_final"})
+    roster.students["s3_final"] = Identity("s3_final", {"plain": "s3_final"})
+    roster.save()
+    found = take(course, {"s1_final.ipynb": "c", "s3_final.ipynb": "d"})
+    assert set(found) == {"s1", "s2", "s3_final"}
 
 
 def test_an_emailed_file_may_bear_the_students_name(course):

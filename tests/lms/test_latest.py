@@ -107,7 +107,7 @@ def test_an_unknown_order_is_settled_in_one_step_and_stays_so(released):
     assert "will be held" in collected(released, monday, form="folder")
     assert marks(released)[1] == 8
     assert "nothing shows" in marks(released)[0]
-    collected(released, tuesday, "--replace", form="folder")
+    collected(released, tuesday, "--newest", form="folder")
     collected(released, tuesday, form="folder")
     assert marks(released) == [8, 8]
 
@@ -181,6 +181,14 @@ def test_a_locked_file_beside_others_is_a_doubt(course):
         archive.writestr(moodle("A", 1, "final.ipynb"), "b", zipfile.ZIP_BZIP2)
     assert "usual method" in likeliest(course.root, "collect", NAME, str(path))
     assert standing(course) == [("a", "not-collected")]
+
+
+def test_the_newest_download_leaves_emails_and_repairs_alone(course):
+    take(course, on(12, "moodle", {1: "a", 2: "b", 3: "c"}), form="folder")
+    emailed(course, "s102.ipynb", "emailed")
+    (course.submitted / "s103" / NAME / NOTEBOOK).write_text("mended", encoding="utf-8")
+    take(course, on(13, "moodle", {1: "new", 2: "b", 3: "c"}), form="folder", newest=True)
+    assert standing(course) == [("new",), ("emailed",), ("mended",)]
 
 
 def test_an_upload_after_an_email_may_be_the_earlier(course):

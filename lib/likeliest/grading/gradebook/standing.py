@@ -19,7 +19,7 @@ OUT_OF_DATE, POINTS_CHANGED = "out-of-date", "points-changed"
 MAY_NOT_BE_LATEST = {
     UNKNOWN_ORDER: (
         "Two uploads were collected, and nothing shows that the graded one is the later.",
-        "Collect the newest download with `--replace`, and grade again.",
+        "Collect the newest download with `--newest`, and grade again.",
     ),
     NOT_COLLECTED: (
         "The student's latest upload was not collected, or not all of it.",

@@ -24,10 +24,10 @@ UPLOAD = {
 def _in_notebook(page: bytes) -> bytes:
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": page.decode()}}
     cell: Json = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [output]}
-    cell["source"] = "# Your feedback. In Jupyter, choose Trust Notebook to see it laid out."
-    return json.dumps(
-        {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-    ).encode()
+    cell["source"] = "# Do not run this. In Jupyter, Trust Notebook lays your feedback out."
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    content = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(content).encode()
 
 
 def _in_zip(page: bytes) -> bytes:

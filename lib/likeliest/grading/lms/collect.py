@@ -28,12 +28,17 @@ from likeliest.grading.private import locked
 NOTES = {
     "older": "What was collected before stays, as this seems older. --replace would use it.",
     "replaced": "It replaces earlier work, which is kept in .likeliest/earlier/.",
-    UNKNOWN_ORDER: "Nothing shows which of two uploads is the later, so the mark will be held.",
+    UNKNOWN_ORDER: "Nothing shows which upload is later, so the mark will be held. See --newest.",
 }
 
 
 def collect(
-    course: Course, name: str, download: Path, roster: Path | None = None, replace: bool = False
+    course: Course,
+    name: str,
+    download: Path,
+    roster: Path | None = None,
+    replace: bool = False,
+    newest: bool = False,
 ) -> None:
     notebooks = sorted(path.stem for path in course.source(name).glob("[!.]*.ipynb"))
     settings = Settings.of(course)
@@ -48,13 +53,13 @@ def collect(
             )
         if not replace:
             require_assignment([p.entry for each in found.owned.values() for p in each], name)
-        collector = Collector(known, name, notebooks, settings, found, replace)
+        collector = Collector(known, name, notebooks, settings, found, replace, newest)
         people = collector.read_people(roster) if roster else {}
         students = collector.identify(people)
         is_one_file = found.system == "plain" and download.suffix.lower() in (".ipynb", ".py")
+        system = ONE_FILE if is_one_file else found.system
         try:
             for owner, student in students.items():
-                system = ONE_FILE if is_one_file else found.system
                 collector.take(student, found.owned[owner], system, people.get(owner))
             collector.trace_strays()
         finally:
@@ -72,7 +77,8 @@ class Collector:
     settings: Settings
     download: Download
     replace: bool
-    placed: list[tuple[Entry, str, Path]] = field(default_factory=list)
+    newest: bool
+    placed: list[tuple[Entry, str, str]] = field(default_factory=list)
     outcomes: dict[str, str] = field(default_factory=dict)
     notes: list[tuple[str, str]] = field(default_factory=list)
 
@@ -109,19 +115,22 @@ class Collector:
             require_size("This student's work", sum(p.entry.size for p in pieces), self._limit)
             require_count("A path", max(len(str(p.path)) for p in pieces), 500, "characters")
             kept = [(each, shelf.keep(each)) for each in earlier]
-            outcome = self.outcomes[student] = shelf.put(current, receipt, self.replace)
+            outcome = self.outcomes[student] = shelf.put(
+                current, receipt, self.replace, self.newest
+            )
         except Held as fault:
             self.download.leave([piece.entry for piece in pieces], f"{student}: {fault}")
             shelf.refuse(current, receipt)
             return
         kept.append((current, shelf.keep(current) if outcome == "older" else shelf.folder))
         places = {id(p): (p, folder / path) for a, folder in kept for path, p in a.pieces.items()}
+        root = self.roster.course.root
         for piece, path in places.values():
             if piece.entry.refusal:
                 self.download.leave([piece.entry], f"It {piece.entry.refusal}.")
                 shelf.refuse(current, receipt)
             else:
-                self.placed.append((piece.entry, student, path))
+                self.placed.append((piece.entry, student, str(path.relative_to(root))))
 
         notes = [NOTES.get(each) for each in (outcome, *shelf.receipt.doubts)]
         if shelf.receipt.expect(uploaded):
@@ -145,9 +154,7 @@ class Collector:
 
     def summarise(self) -> None:
         course, system = self.roster.course, self.download.system
-        rows = [
-            [str(e.path), who, str(p.relative_to(course.root)), ""] for e, who, p in self.placed
-        ]
+        rows = [[str(entry.path), student, place, ""] for entry, student, place in self.placed]
         rows += [[str(entry.path), "", "", reason] for entry, reason in self.download.left]
         rows += [["", student, "", note] for student, note in self.notes]
         header = ["file", "student", "put at", "note"]
@@ -159,9 +166,7 @@ class Collector:
         print(f"Collected {number} from {source}: {', '.join(tally) or 'none'}.")
         receipts = [self.roster.receipts[self.name][student] for student in self.outcomes]
         if late := sum(receipt.late for receipt in receipts):
-            print(
-                f"Canvas flags {late:,} as late. It gives no times, so no penalty is applied here."
-            )
+            print(f"Canvas flags {late:,} as late. It gives no times, so there is no penalty here.")
         if system not in ("canvas", "plain") and any(receipt.order for receipt in receipts):
             zone = self._zone or f"this computer's zone ({datetime.now().astimezone().tzname()})"
             print(f"Times were read in {zone}. c.Exchange.timezone in {MARKER} sets the zone.")

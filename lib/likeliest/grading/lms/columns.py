@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from likeliest.errors import CourseError
+from likeliest.grading.gradebook.roster import Roster
 from likeliest.grading.lms.names import unaccented
 from likeliest.grading.lms.sheets import Column, Sheet
 from likeliest.grading.lms.table import number_text, read_number
@@ -13,10 +15,7 @@ from likeliest.grading.pages.listing import grouped
 SAME_WORDS = 3
 
 
-def find_column(
-    sheet: Sheet, name: str, assignments: Sequence[str], asked: str | None, last: str | None
-) -> Column:
-    """`last` is the header under which the assignment was exported before."""
+def find_column(sheet: Sheet, name: str, asked: str | None, roster: Roster) -> Column:
     if not sheet.columns:
         raise CourseError(
             "The sheet has no column for marks in points. Make the assignment in the LMS, marked "
@@ -28,7 +27,7 @@ def find_column(
         found = [each for each in sheet.columns if asked.strip() in (each.header, each.title)]
         found = found or [e for e in sheet.columns if asked.casefold() in e.header.casefold()]
     else:
-        others = [each for each in assignments if each != name]
+        others = [each for each in roster.course.assignments() if each != name]
         fits = {column: _fit(column.title, name) for column in sheet.columns}
         # A title that suits another of the course's assignments as well may be that one's.
         free = [
@@ -36,9 +35,10 @@ def find_column(
         ]
         best = max((fits[column] for column in free), default=0)
         found = [c for c in free if fits[c] == best]
-        if len(found) == 1 and best < SAME_WORDS and found[0].header != last:
+        if len(found) == 1 and best < SAME_WORDS and found[0].header != roster.columns.get(name):
             _require_empty(sheet, found[0], name)
     if len(found) == 1:
+        roster.columns[name] = found[0].header
         return found[0]
     listed = "".join(f"\n  {each.header}" for each in found or sheet.columns)
     raise CourseError(
@@ -73,22 +73,42 @@ def _terms(text: str) -> list[str]:
     return [term.lstrip("0") or "0" for term in found]
 
 
-def scale(
-    column: Column, maximum: float, whole: float, points: str | None
-) -> tuple[float, float | None, str]:
-    """The factor for marks out of `maximum`, the column's total, and a sentence on them."""
+@dataclass(frozen=True)
+class Scale:
+    factor: float
+    total: float
+    """The column's, and infinite if the sheet does not give it."""
+    remark: str
+
+    def applied(self, scores: Mapping[str, float], system: str, cap: bool) -> dict[str, float]:
+        scaled = {
+            s: x if self.factor == 1 else round(x * self.factor, 2) for s, x in scores.items()
+        }
+        capped = {student: min(max(score, 0), self.total) for student, score in scaled.items()}
+        if system == "moodle" and capped != scaled and not cap:
+            outside = [(s, number_text(x)) for s, x in scaled.items() if x != capped[s]]
+            raise CourseError(
+                f"Moodle drops a mark that is not from 0 to {self.total:g}, so nothing was "
+                "written. Raise its maximum and add `--points keep`, or add --cap to limit these:"
+                + "".join(f"\n  {line}" for line in grouped(outside, 5, "a plain export"))
+            )
+        return capped if cap else scaled
+
+
+def find_scale(column: Column, maximum: float, whole: float, points: str | None) -> Scale:
+    """For marks out of `maximum`, of an assignment that is worth `whole`."""
     ours, total = number_text(maximum), _total(column, (maximum, whole))
     if total is None:
         if points == "scale":
             raise CourseError(f"The sheet gives no total for '{column.header}' to scale to.")
-        return 1, None, f"The sheet does not give its total: check that it is {ours} in the LMS."
+        return Scale(1, math.inf, f"The sheet does not give its total: check that it is {ours}.")
     theirs = number_text(total)
     if math.isclose(total, maximum, abs_tol=0.005):
-        return 1, total, f"It is out of {ours}."
+        return Scale(1, total, f"It is out of {ours}.")
     if points == "scale" and maximum:
-        return total / maximum, total, f"Marks were scaled from a total of {ours} to {theirs}."
+        return Scale(total / maximum, total, f"Marks were scaled from {ours} to {theirs}.")
     if points == "keep" or math.isclose(total, whole, abs_tol=0.005):
-        return 1, total, f"It is out of {theirs}, but these marks are out of {ours}, unscaled."
+        return Scale(1, total, f"It is out of {theirs}, but these marks are out of {ours}.")
     raise CourseError(
         f"These marks are out of {ours}, but '{column.header}' is out of {theirs}. Change the "
         "total in the LMS, or add `--points scale` to scale the marks, or `--points keep`."
@@ -115,21 +135,3 @@ def _total(column: Column, expected: Sequence[float]) -> float | None:
             "plain number. Export the sheet from the LMS again."
         )
     return total
-
-
-def within_total(
-    scores: Mapping[str, float], system: str, total: float | None, cap: bool
-) -> dict[str, float]:
-    """The marks that `cap` changes. Moodle would drop those without a word."""
-    top = math.inf if total is None else total
-    outside = {student: score for student, score in scores.items() if not 0 <= score <= top}
-    if outside and system == "moodle" and not cap:
-        listed = grouped(
-            ((s, number_text(each)) for s, each in outside.items()), 5, "a plain export"
-        )
-        raise CourseError(
-            f"Moodle drops a mark that is not from 0 to {top:g}, so nothing was written. Raise its "
-            "maximum and add `--points keep`, or add --cap to bring these within it:\n  "
-            + "\n  ".join(listed)
-        )
-    return {student: min(max(score, 0), top) for student, score in outside.items() if cap}

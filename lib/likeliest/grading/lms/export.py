@@ -1,6 +1,6 @@
 """`likeliest export`: marks as a plain CSV file, or filled into the LMS's own sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from likeliest.files import write_atomically
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.gradebook import Gradebook, Mark
 from likeliest.grading.lms.bundle import write_bundle
-from likeliest.grading.lms.columns import find_column, scale, within_total
+from likeliest.grading.lms.columns import find_column, find_scale
 from likeliest.grading.lms.rows import Finder, Placing
 from likeliest.grading.lms.sheets import Column, Sheet, read_sheet
 from likeliest.grading.lms.table import number_text, read_number, spreadsheet_bytes, write_record
@@ -62,22 +62,16 @@ def export(
             raise CourseError(f"{name} has no submissions. Run `likeliest collect` first.")
         maximum = assignment.automatic_maximum if autograded_only else assignment.maximum
         if sheet is None:
-            result = _plain(marks, _scores(marks, autograded_only), maximum)
+            result = _plain(marks, _scores(marks.values(), autograded_only), maximum)
         else:
-            target = find_column(
-                sheet, name, course.assignments(), column, roster.columns.get(name)
-            )
-            factor, total, remark = scale(target, maximum, assignment.maximum, points)
+            target = find_column(sheet, name, column, roster)
+            scale = find_scale(target, maximum, assignment.maximum, points)
             placing = Finder(sheet, roster, assignment).place(marks, match)
-            if placing.outdated:
-                marks = book.marks()
-            scores = _scores(marks, autograded_only, factor)
-            scores |= within_total(
-                {s: scores[s] for s in placing.rows if s in scores}, sheet.system, total, cap
-            )
+            marks = book.marks() if placing.outdated else marks
+            scores = _scores((marks[student] for student in placing.rows), autograded_only)
+            scores = scale.applied(scores, sheet.system, cap)
             result = _filled(sheet, target, placing, marks, scores)
-            result.remarks.insert(0, f"The column is '{target.header}'. {remark}")
-            roster.columns[name] = target.header
+            result.remarks.insert(0, f"The column is '{target.header}'. {scale.remark}")
             roster.save()
         Publisher(assignment).publish(marks)
         write_atomically(output, result.content)
@@ -101,14 +95,9 @@ def _require_safe_output(output: Path, into: Path | None) -> None:
                 )
 
 
-def _scores(
-    marks: Mapping[str, Mark], autograded_only: bool, factor: float = 1
-) -> dict[str, float]:
-    return {
-        student: score if factor == 1 else round(score * factor, 2)
-        for student, mark in marks.items()
-        if (score := mark.exported(autograded_only)) is not None
-    }
+def _scores(marks: Iterable[Mark], autograded_only: bool) -> dict[str, float]:
+    scores = {mark.student: mark.exported(autograded_only) for mark in marks}
+    return {student: score for student, score in scores.items() if score is not None}
 
 
 def _plain(marks: Mapping[str, Mark], scores: Mapping[str, float], maximum: float) -> Export:

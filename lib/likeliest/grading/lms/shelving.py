@@ -45,15 +45,19 @@ class Shelf:
     def receipt(self) -> Receipt:
         return self._receipts[self.student]
 
-    def put(self, attempt: Attempt, new: Receipt, replace: bool) -> Outcome:
-        """`replace` is the instructor's word that this is the latest."""
+    def put(self, attempt: Attempt, new: Receipt, replace: bool, newest: bool) -> Outcome:
+        """With `newest`, it is the later where nothing shows. With `replace`, whatever shows."""
         old, new.digest = self.receipt, digest_of(attempt.contents)
+        if not new.feedback_prefix:  # Work that came another way still answers to the LMS.
+            new.late = new.late or old.late
+            new.feedback_prefix, new.feedback_ending = old.feedback_prefix, old.feedback_ending
         replace = replace or not self._is_filled
         is_later = replace or self._is_later(attempt, new)
+        is_later = True if newest and is_later is None else is_later
         # The receipt is trusted over the folder, so that the instructor's own repairs stand.
         if (new.digest == old.digest and not replace) or new.digest == self._digest():
             if is_later is not False:
-                self._confirm(attempt, new, is_later, replace)
+                self._confirm(attempt, new, is_later, replace or newest)
             return "unchanged"
         if is_later is None:
             old.doubts[UNKNOWN_ORDER] = new.doubts[UNKNOWN_ORDER] = new.digest
@@ -63,9 +67,6 @@ class Shelf:
             old.order = ""  # It was that of the missing upload.
         new.replaced = old.replaced | {old.digest: old.order}
         new.last_from = old.last_from | {old.system: old.doubts.get(NOT_COLLECTED, old.digest)}
-        if not new.feedback_prefix:  # Work that came another way still answers to the LMS.
-            new.late = new.late or old.late
-            new.feedback_prefix, new.feedback_ending = old.feedback_prefix, old.feedback_ending
         outcome = self._swap_in(attempt, self._time(attempt, new))
         self._receipts[self.student] = new
         return outcome
@@ -122,9 +123,8 @@ class Shelf:
             old.doubts.clear()
         elif is_later:
             old.doubts.pop(NOT_COLLECTED, None)
-        if NOT_COLLECTED in old.doubts or (
-            new.system in ("plain", ONE_FILE) and old.feedback_prefix
-        ):
+        says_less = new.system in ("plain", ONE_FILE) and old.system not in ("", new.system)
+        if says_less or NOT_COLLECTED in old.doubts:
             return
         if new.system == "moodle" and new.zipped == old.zipped and not sure:
             # One download has one time. If the worksheet has a later one, it is another upload's.
@@ -140,7 +140,7 @@ class Shelf:
         if receipt.system != "moodle":
             return in_utc(attempt.main.time, self.zone)
         others = (order for digest, order in receipt.replaced.items() if digest != receipt.digest)
-        if receipt.order <= max(others, default=""):  # The worksheet is older than the download.
+        if receipt.order in others:  # The worksheet is older than the download.
             receipt.order = ""
         return in_utc(datetime.fromisoformat(receipt.order), self.zone) if receipt.order else None
 
