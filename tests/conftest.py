@@ -1,8 +1,12 @@
+import os
 import shutil
 import sysconfig
+from pathlib import Path
 
+import matplotlib
 import pytest
 from hypothesis import settings
+from matplotlib.font_manager import findSystemFonts
 from playwright.sync_api import sync_playwright
 from selenium import webdriver
 
@@ -10,13 +14,32 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def same_fonts(tmp_path_factory):
+    """An environment in which a browser finds the same fonts, whatever else the machine has."""
+    folder = tmp_path_factory.mktemp("fonts")
+    liberation = [file for file in findSystemFonts() if "Liberation" in Path(file).name]
+    assert liberation, "Run .ci/install-programs, for the Liberation fonts."
+    dejavu = Path(matplotlib.get_data_path()).glob("fonts/ttf/DejaVuSans*.ttf")
+    for file in [*liberation, *dejavu]:
+        shutil.copy(file, folder)
+    generic = {"sans-serif": "Sans", "sans": "Sans", "serif": "Serif", "monospace": "Mono"}
+    aliases = "".join(
+        f"<alias><family>{name}</family><prefer><family>Liberation {kind}</family></prefer></alias>"
+        for name, kind in generic.items()
+    )
+    config = f"<fontconfig><dir>{folder}</dir><cachedir>{folder}</cachedir>{aliases}</fontconfig>"
+    (folder / "fonts.conf").write_text(config, encoding="utf-8")
+    return os.environ | {"FONTCONFIG_FILE": str(folder / "fonts.conf")}
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser(same_fonts):
     """The system's Chromium. Playwright runs an event loop, so it is not kept between modules."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "The browser tests need Chromium on PATH."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, env=same_fonts)
 
 
 @pytest.fixture
@@ -26,7 +49,7 @@ def page(browser):
 
 
 @pytest.fixture(scope="module")
-def firefox(tmp_path_factory):
+def firefox(same_fonts, tmp_path_factory):
     """The system's Firefox, under Selenium, since Playwright drives only its own build.
 
     It opens files as well as addresses, waits for elements, and saves downloads in `.downloads`.
@@ -42,7 +65,7 @@ def firefox(tmp_path_factory):
     options.set_preference("ui.prefersReducedMotion", 1)
     options.set_preference("browser.download.folderList", 2)  # 2 means the folder below
     options.set_preference("browser.download.dir", str(downloads))
-    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver, env=same_fonts)) as browser:
         browser.implicitly_wait(30)
         browser.downloads = downloads
         yield browser

@@ -1,8 +1,8 @@
 import io
 import re
-from importlib.resources import files
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +12,8 @@ from scipy import stats
 from scipy.spatial.distance import mahalanobis
 
 from likeliest import Classifier, Exponential, Gaussian, Mixture, Normal, datasets, plots
+from likeliest.plots.interactive import assets
+from likeliest.plots.svg import compact
 
 
 @pytest.fixture
@@ -106,6 +108,23 @@ def test_data_of_the_wrong_shape_is_named(ax, draw, message):
 
 
 def test_the_live_figures_use_the_same_colours():
-    css = (files("likeliest.site") / "figures" / "figures.css").read_text(encoding="utf-8")
+    css = assets.style()
     for name in ("blue", "orange", "green", "purple", "gold", "ink", "grey", "faint"):
         assert re.search(rf"--lk-{name}: (#\w+)", css)[1] == getattr(plots, name.upper())
+
+
+def test_a_compacted_picture_is_lighter_and_looks_the_same(page):
+    fig, ax = plots.figure()
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    plots.scatter(ax, X, columns=["$x_1$", "height (mm)"])
+    plots.ellipse(ax, [0, 0], np.eye(2))
+    drawn = io.StringIO()
+    fig.savefig(drawn, format="svg")
+
+    def pixels(svg):
+        page.set_content(svg)
+        return plt.imread(io.BytesIO(page.locator("svg").screenshot()))
+
+    svg = drawn.getvalue()
+    assert len(compact(svg)) < 0.85 * len(svg)
+    assert np.abs(pixels(compact(svg)) - pixels(svg)).mean() < 1e-3

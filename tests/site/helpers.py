@@ -12,6 +12,12 @@ from likeliest.site.serve import server
 COURSE = Course(Path(__file__).parents[2])
 SAMPLE = Path(__file__).parent / "sample" / "waiting.md"
 TYPESET = "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
+PHONE = {"width": 375, "height": 700}
+SETTLE = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+# The theme scrolls the article by itself, so its width counts as well as the page's.
+SIDEWAYS = """() => [document.documentElement, document.querySelector(".bd-article-container")]
+  .map((box) => box.scrollWidth - box.clientWidth)"""
 
 # What a reader would see of formulas that failed, or of markup that was never read.
 UNRENDERED = r"""root => {

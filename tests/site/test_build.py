@@ -111,6 +111,21 @@ def test_plain_jupyter_book_builds_the_same_pages_and_follows_links_between_lect
     assert "Title" in text_of(course, "book/b")
 
 
+def test_a_reference_to_a_page_that_is_left_out_is_text_but_a_misspelt_one_fails(tmp_path):
+    """book/spare.md is still in the folder. Lecture 10 was deleted."""
+    text = (
+        "# Kept\n\n[One](spare.md), [two](#spare-part), [](spare.md#part), {eq}`eq-spare`, "
+        "[three](../lectures/10-missing-data.md), {ref}`four <em-missing-data>`, {doc}`spare`.\n"
+    )
+    course = small_course(tmp_path, {"book/kept": text})
+    write(tmp_path / "book/spare.md", "# Spare\n\n(spare-part)=\n## Part\n\n$$\nx\n$$ (eq-spare)\n")
+    prose = soup(build(course, tmp_path / "_build") / "book/kept.html").article.p
+    left_out = "(in “Spare”, which this course leaves out)"
+    assert prose.text == f"One, two, Spare, {left_out}, three, four, Spare." and not prose.a
+    write(tmp_path / "book/kept.md", text.replace("spare-part", "spare-prat"))
+    assert "spare-prat" in failure(course)
+
+
 def test_a_preview_builds_its_pages_while_others_are_broken(tmp_path):
     pages = {"book/good": "# Good\n\n[x](bad.md)\n", "book/bad": lecture("1 / 0")}
     course = small_course(tmp_path, pages | {"book/bibliography": "# Sources\n"})

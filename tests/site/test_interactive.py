@@ -11,12 +11,12 @@ from playwright.sync_api import expect
 from likeliest import Gaussian
 from likeliest.plots.interactive import assets
 from tests.plots import samples
-from tests.site.helpers import soup, write
+from tests.site.helpers import SETTLE, soup, write
 
 pytestmark = pytest.mark.xdist_group("site")
 
 PHONE = {"width": 375, "height": 800}
-SETTLE = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+SHARED = f"<style>{assets.style()}</style><script>{assets.script()}</script>"
 CONTROLS = "input[type=range], [role=radiogroup], [role=slider]"
 
 
@@ -197,6 +197,17 @@ def test_arrow_keys_move_a_point_one_place_and_stop_at_the_edge(figures):
         expect(readout(figure, "at")).to_have_text(at)
 
 
+@pytest.mark.parametrize("by", ["mouse", "touch"])
+def test_the_arrow_keys_carry_on_from_a_drag_in_a_panel(figures, by):
+    for figure in figures:
+        handle = figure.locator(".lk-handle").first
+        handle.evaluate("e => e.scrollIntoView({block: 'center', behavior: 'instant'})")
+        drag(figure.page, spot(handle), spot(handle) + np.array([25, 0]), by)
+        dragged = drawing(figure)
+        figure.page.keyboard.press("ArrowLeft")
+        assert drawing(figure) != dragged
+
+
 def test_enter_picks_the_next_data_point(figures):
     for key in ("Enter", "Shift+ArrowUp"):
         figures[2].get_by_role("slider").press(key)
@@ -255,8 +266,7 @@ def test_the_static_picture_stands_in(browser, sample_url, scripts, media):
 def test_a_lectures_figures_respond_on_a_phone(phone, site, lecture, tmp_path):
     built = soup(site / f"{lecture}.html").select(".lk-figure")
     assert built and not any(figure.script for figure in built)
-    shared = f"<style>{assets.style()}</style><script>{assets.script()}</script>"
-    for figure in live_figures(phone, bare_page(tmp_path, [*built, shared])):
+    for figure in live_figures(phone, bare_page(tmp_path, [*built, SHARED])):
         for by in ("touch", "mouse", "keyboard"):
             assert_responds(figure, by)
 
@@ -280,6 +290,29 @@ def test_a_decks_figure_responds_without_turning_the_slide(browser, site_url, de
         for by in ("touch", "mouse", "keyboard"):
             assert_responds(figure, by)
         assert page.evaluate("Reveal.getIndices().h") == slide
+
+        # A clicker moves the deck and not the control, and the arrow keys are then the deck's too.
+        before = drawing(figure)
+        for control in figure.locator(CONTROLS).element_handles():
+            control.focus()
+            page.keyboard.press("PageDown")
+            assert page.evaluate("Reveal.getIndices().h") == slide + 1
+            page.keyboard.press("ArrowLeft")
+            assert page.evaluate("Reveal.getIndices().h") == slide
+        assert drawing(figure) == before
+
+
+def test_read_outs_give_a_rings_place_and_never_round_a_determinant_to_zero(phone, site, tmp_path):
+    names = ("04-fitting-a-normal", "05-multivariate-gaussian")
+    built = [soup(site / f"lectures/{name}.html").select_one(".lk-figure") for name in names]
+    surface, ellipse = live_figures(phone, bare_page(tmp_path, [*built, SHARED]))
+    place = numbers(surface.get_by_role("slider").get_attribute("aria-valuetext"))
+    shown = [readout(surface, name).inner_text() for name in ("mean μ", "variance σ²")]
+    assert numbers(" ".join(shown).replace(",", "")) == pytest.approx(place * [1, 1000], rel=0.01)
+    for slider in ellipse.get_by_role("slider").all():
+        slider.press("Home")
+    determinant = float(readout(ellipse, "det Σ").inner_text())
+    assert determinant == pytest.approx(0.25**2 * (1 - 0.98**2), rel=0.01)
 
 
 def test_lecture_6_fits_dragged_points_as_the_library_does(browser, site_url):

@@ -1,11 +1,11 @@
-"""What each lecture must have: figures, exercises, a deck and a notebook."""
+"""What each lecture must have: figures, exercises and a notebook."""
 
 import re
 
 import nbformat
 import pytest
 
-from tests.site.helpers import COURSE, UNRENDERED, overflowing_slides, soup, visit
+from tests.site.helpers import COURSE, soup
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +24,8 @@ def test_each_picture_has_a_caption_alt_text_and_folded_code(article):
         figure = image.find_parent("figure")
         assert figure and figure.select_one(".caption-text"), f"no caption: {image.get('alt')}"
         assert len(image.get("alt", "").split()) >= 8, f"too little alt text: {figure.get('id')}"
+        caption = figure.select_one(".caption-text").get_text()
+        assert not re.search(r"\b(Drag|Move|Press|Click|Slide)\b", caption), "it is also printed"
         if not image.find_parent(class_="solution"):
             cell = image.find_parent(class_="cell")
             assert not cell.find(class_="cell_input", recursive=False), figure.get("id")
@@ -60,38 +62,3 @@ def test_the_notebook_has_the_code_that_the_page_shows_and_no_myst(site, lecture
     prose = re.sub(r"(?<!\$)\$[^$\n]+\$(?!\$)", "", "\n".join(sources(notebook, "markdown")))
     assert re.findall(myst, prose) == []
     assert re.search(r"\]\(http://localhost:8000/book/assignments/[\w-]+\.html\)", prose)
-
-
-@pytest.fixture(scope="module")
-def deck(browser, site_url, lecture):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        page = context.new_page()
-        _, faults = visit(page, f"{site_url}{lecture}.slides.html", site_url)
-        page.wait_for_selector(".reveal.ready")
-        yield page, faults
-
-
-def test_the_deck_is_whole_and_fit_to_teach_from(deck):
-    page, faults = deck
-    assert faults == []
-    assert page.locator(".slides").evaluate(UNRENDERED) == []
-    assert 12 <= page.evaluate("Reveal.getTotalSlides()") <= 28
-    assert page.locator("section:not(.opening):not(:has(.block)) > h2").all_text_contents() == []
-    assert page.locator(".lk-figure.lk-ready").count() >= 1, "the interactive figure is missing"
-    assert page.locator("mjx-mtr.fragment, .fragment div.math").count() >= 2, (
-        "no stepped derivation"
-    )
-
-
-def test_the_interactive_figure_has_room_on_its_slide(deck):
-    heights = deck[0].evaluate(
-        """() => [...document.querySelectorAll(".lk-panel")].map((panel) => {
-          Reveal.slide(Reveal.getSlides().indexOf(panel.closest(".slides > section")), 0, 99);
-          return panel.offsetHeight;
-        })"""
-    )
-    assert min(heights) >= 220
-
-
-def test_no_slide_overflows(deck):
-    assert overflowing_slides(deck[0]) == []

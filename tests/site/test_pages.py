@@ -8,9 +8,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.site.helpers import UNRENDERED, soup, visit
+from tests.site.helpers import PHONE, SETTLE, SIDEWAYS, UNRENDERED, soup, visit
 
-PHONE = {"width": 375, "height": 700}
 ONE_OF_EACH_KIND = {
     "book/index",
     "lectures/01-data-models",
@@ -18,7 +17,6 @@ ONE_OF_EACH_KIND = {
     "book/reference",
     "book/guide/writing-lectures",
 }
-SETTLE = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +56,59 @@ def test_shows_no_raw_maths_or_markup(opened):
     assert opened.page.locator("article.bd-article").evaluate(UNRENDERED) == []
 
 
-def test_does_not_scroll_sideways_on_a_phone(opened):
-    """The theme scrolls the article by itself, so its width counts as well as the page's."""
-    excess = opened.page.evaluate(
-        """() => [document.documentElement, ...document.querySelectorAll(".bd-article-container")]
-          .map((box) => box.scrollWidth - box.clientWidth)"""
+def test_whatever_is_cut_off_shows_that_it_scrolls(opened):
+    unmarked = opened.page.evaluate(
+        """() => [...document.querySelectorAll("article :is(div, pre, mjx-container)")]
+          .filter((box) => box.scrollWidth > box.clientWidth + 2 && box.clientWidth)
+          .filter((box) => !box.closest(".practice-editor"))  // it follows the caret
+          .filter((box) => getComputedStyle(box).overflowX !== "visible")
+          .filter((box) => !getComputedStyle(box).boxShadow.includes("inset") || box.tabIndex)
+          .map((box) => box.outerHTML.slice(0, 200))"""
     )
+    assert unmarked == []
+
+
+def test_each_figure_can_be_read_on_a_phone(opened):
+    """Matplotlib draws each text as a group of outlines, scaled by a hundredth of its size."""
+    faults = opened.page.evaluate(
+        """async () => {
+          const faults = [];
+          for (const image of document.querySelectorAll(".cell_output img:not(.lk-figure *)")) {
+            const name = image.closest("figure")?.id;
+            const holder = document.body.appendChild(document.createElement("div"));
+            holder.innerHTML = await (await fetch(image.currentSrc)).text();
+            const svg = holder.querySelector("svg");
+            svg.style.cssText = `width: ${image.width}px; height: ${image.height}px`;
+            const texts = [...svg.querySelectorAll("g[id^=text_]:has(> g[transform*=scale])")];
+            const words = (text) => [...text.childNodes].find((node) => node.nodeType === 8)?.data;
+            const boxes = texts.map((text) => text.lastElementChild.getBoundingClientRect());
+            texts.forEach((text, i) => {
+              const { a, b } = text.lastElementChild.getScreenCTM();
+              const pixels = 100 * Math.hypot(a, b);
+              if (pixels < 11) faults.push(`${name}: ${words(text)} is ${pixels.toFixed(1)} px`);
+              const meets = (other, from, to) =>
+                Math.min(other[to], boxes[i][to]) - Math.max(other[from], boxes[i][from]) > 2;
+              const covers = (box) => meets(box, "left", "right") && meets(box, "top", "bottom");
+              const j = boxes.findIndex(covers);
+              if (j >= 0 && j < i) faults.push(`${name}: ${words(text)} is on ${words(texts[j])}`);
+            });
+            holder.remove();
+          }
+          return faults;
+        }"""
+    )
+    assert faults == []
+
+
+def test_does_not_scroll_sideways_on_a_phone_even_in_a_wide_font(opened):
+    page = opened.page
+    assert page.evaluate(SIDEWAYS) == [0, 0]
+    wide = page.add_style_tag(content="html { --pst-font-family-base: 'DejaVu Sans' !important }")
+    page.evaluate(SETTLE)
+    page.evaluate(SETTLE)
+    excess = page.evaluate(SIDEWAYS)
+    wide.evaluate("sheet => sheet.remove()")
+    page.evaluate(SETTLE)
     assert excess == [0, 0]
 
 

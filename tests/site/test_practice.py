@@ -17,10 +17,9 @@ from likeliest.checks import Checker, read_key
 from likeliest.errors import CourseError
 from likeliest.site.build import build
 from likeliest.site.practice import runtime
-from tests.site.helpers import COURSE, serving, small_course, soup, visit, write
+from tests.site.helpers import COURSE, PHONE, serving, small_course, soup, visit, write
 
 LECTURE = "lectures/06-fitting-a-gaussian.html"
-PHONE = {"width": 375, "height": 700}
 PATIENCE = 180_000  # milliseconds for Python to start on a busy machine
 HEAD = "def fit_gaussian(X):\n"
 RIGHT = HEAD + "    Z = X - X.mean(axis=0)\n    return X.mean(axis=0), Z.T @ Z / len(X)"

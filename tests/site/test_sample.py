@@ -4,11 +4,14 @@ import re
 
 import nbformat
 import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from likeliest.site.build import book
 from tests.site.helpers import (
     SAMPLE,
+    SETTLE,
+    SIDEWAYS,
     UNRENDERED,
     overflowing_slides,
     small_course,
@@ -26,6 +29,24 @@ FAULTY = (
     + "% show: One line.\n" * 20
     + "\n## Unrendered\n\nAn unknown $\\nonsense$, and a stray $x.\n"
 )
+AWKWARD = (
+    "# Awkward\n\n"
+    + "".join(f"A sum, ${' + '.join('x' * terms)}$).\n\n" for terms in range(8, 15))
+    + f"$$\n{WIDE}\n$$\n\n"
+    + "\n".join(f"|{cell * 14}" for cell in ("Heading|", "-|", "unbreakable|"))
+    + "\n\nLast words.\n"
+)
+MOVING = """
+```{code-cell} ipython3
+---
+mystnb: {figure: {name: fig-moving, caption: A dot.}}
+---
+from likeliest.plots import interactive as ui
+axis = ui.Axis("t", 0, 1)
+scene = lambda t: ui.Scene([ui.Panel(axis, axis, [ui.dots(t, t)])])
+ui.Figure(scene, t=ui.Slider("t", [0, 1]), alt="A dot.")
+```
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +54,10 @@ def built(tmp_path_factory):
     pages = {
         "lectures/waiting": SAMPLE.read_text(encoding="utf-8"),
         "book/faulty": FAULTY,
+        "book/awkward": AWKWARD,
+        "book/moving": SAMPLE.read_text(encoding="utf-8").split("\n# ")[0]
+        + "\n# Moving\n"
+        + MOVING,
         "book/bibliography": "# Sources\n\n```{bibliography}\n```\n",
     }
     course = small_course(tmp_path_factory.mktemp("sample"), pages)
@@ -72,7 +97,7 @@ def test_a_derivation_appears_one_row_at_a_time(built, page):
     for _ in range(4):
         page.keyboard.press("ArrowRight")
         rows.append(page.locator(".present mjx-mtr.fragment.visible").count())
-    assert rows == [0, 1, 2, 3]  # the first press shows the line of text
+    assert rows == [0, 2, 3, 4]  # a line of text, and then an equation that takes two rows
     page.keyboard.press("ArrowRight")
     assert page.locator(".present h2").text_content() == "In code"
     assert page.locator(".present div.math").is_visible()  # recalled from the slide before
@@ -89,6 +114,20 @@ def test_the_browser_checks_find_what_they_look_for(built, page):
     assert "nonsense" in unknown and "stray $x" in stray
 
 
+def test_a_formula_never_widens_the_page_and_says_when_it_scrolls(built, page):
+    """Some width makes a formula fit without its punctuation, whatever the font."""
+    open_file(page, built, "book/awkward.html")
+    for width in range(340, 380, 3):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.evaluate(SETTLE)
+        page.evaluate(SETTLE)
+        assert page.evaluate(SIDEWAYS) == [0, 0], width
+    formula = page.locator("div.math")
+    assert "scroll sideways" in formula.evaluate("e => getComputedStyle(e, '::after').content")
+    formula.locator("> mjx-container").evaluate("e => e.scrollLeft = e.scrollWidth")
+    expect(formula.locator("> mjx-container")).to_have_attribute("data-more", "left")
+
+
 def test_the_notebook_is_plain_markdown_around_the_same_code(built):
     cells = nbformat.read(built / "html/lectures/waiting.ipynb", 4).cells
     text = "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
@@ -102,7 +141,7 @@ def test_the_notebook_is_plain_markdown_around_the_same_code(built):
     ):
         assert expected in text
     code = [cell for cell in cells if cell.cell_type == "code"]
-    assert ["jupyter" in cell.metadata for cell in code] == [False, True, True, False]
+    assert ["jupyter" in cell.metadata for cell in code] == [True, True, True, False]
 
 
 def test_the_notebook_keeps_a_solutions_code_and_output_inside_its_fold(built):
@@ -121,3 +160,24 @@ def test_the_pdf_has_true_contents_typeset_maths_and_open_solutions(built):
     assert "It halves" in whole and "Double the waits" in whole
     assert "\\theta" not in whole and "plt.subplots" not in whole
     assert any(page.images for page in reader.pages) and reader.outline
+    assert "Set-up code import matplotlib" in whole
+    assert "On paper this figure stands still" in whole
+    links = [note.get("/A", {}).get("/URI") for page in reader.pages for note in annotations(page)]
+    assert "https://example.org/course/book/moving.html#fig-moving" in links
+
+
+def annotations(page):
+    return [note.get_object() for note in page.annotations or []]
+
+
+def test_a_wide_table_neither_shrinks_the_pdf_nor_loses_a_column(built):
+    (page,) = (p for p in PdfReader(built / "book.pdf").pages if "Last words" in p.extract_text())
+    sizes, rights = {}, []
+
+    def note(text, drawing, writing, font, size):
+        sizes[text.strip()] = size * drawing[0]
+        rights.append(writing[4] * drawing[0] + drawing[4])
+
+    assert page.extract_text(visitor_text=note).count("unbreakable") == 14
+    assert sizes["Last words."] == pytest.approx(11, abs=0.1)
+    assert max(rights) < 185 / 25.4 * 72  # the right margin, in points

@@ -52,8 +52,9 @@ def configure(app: Sphinx, config: Config) -> None:
 
 def add_assets(app: Sphinx) -> None:
     app.builder.templates.environment.filters["without_script"] = without_script
-    app.add_js_file("figures.js", loading_method="defer")
-    app.add_css_file("figures.css")
+    for name in ("figures", "page"):
+        app.add_js_file(f"{name}.js", loading_method="defer")
+        app.add_css_file(f"{name}.css")
     for sheet in own_files(app.srcdir, ".css"):
         app.add_css_file(sheet, priority=900)
     for script in own_files(app.srcdir, ".js"):

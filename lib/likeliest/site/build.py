@@ -42,7 +42,7 @@ def book(course: Course, serve: bool = False, pdf: bool = False) -> None:
         from likeliest.site.pdf import write_pdf  # Playwright takes a while to load
 
         output = site.parent / "book.pdf"
-        write_pdf(site, *contents(course), settings(course), output)
+        write_pdf(course, site, output)
         print(f"The PDF is at {output.as_uri()}", flush=True)
     if serve:
         with server(site, PORT) as running:

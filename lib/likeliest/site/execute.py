@@ -3,10 +3,14 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import matplotlib.font_manager  # noqa: F401  A kernel would warn if the first scan of fonts is slow.
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -16,7 +20,10 @@ from nbformat import NotebookNode
 
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_atomically
+from likeliest.plots.svg import compact
+from likeliest.site.phone import set_aside
 
+SVG = "image/svg+xml"
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 MINUS = re.compile(r"(?<!\w)-(?=\d)")
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -41,23 +48,36 @@ def program(notebook: NotebookNode) -> Iterator[tuple[int, str]]:
                 yield index, f"print(({expression}), end='')"
 
 
-def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[list[NotebookNode]]:
-    """The outputs of each piece of the program. An error or a warning is a `CourseError`."""
-    # The first import scans the fonts, and warns if that is slow. Kernels then find the list made.
-    import matplotlib.font_manager  # noqa: F401
-
-    pieces = list(program(notebook))
-    script = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for _, code in pieces])
-    # With no folders to search, the kernel is this Python, whatever kernels the user has.
-    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(
-        script, km=manager, timeout=timeout, record_timing=False, coalesce_streams=True
-    )
-    lines = notebook.metadata.get("source_map")
+@contextmanager
+def kernel(script: NotebookNode, folder: Path, timeout: int) -> Iterator[NotebookClient]:
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     environment.pop("MPLBACKEND", None)  # any backend but the kernel's own would drop the figures
-    client.extra_arguments = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
-    with client.setup_kernel(cwd=str(folder), env=environment, cleanup_kc=True):
+    with TemporaryDirectory() as scratch:
+        manager = AsyncKernelManager(
+            # With no folders to search, the kernel is this Python, whatever kernels the user has.
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            # Kernels that start together can be given the same port, but not the same file.
+            transport="tcp" if sys.platform == "win32" else "ipc",
+            connection_file=str(Path(scratch, "kernel.json")),
+        )
+        client = NotebookClient(
+            script, km=manager, timeout=timeout, record_timing=False, coalesce_streams=True
+        )
+        client.extra_arguments = [
+            "--log-level=ERROR",
+            "--HistoryManager.enabled=False",
+            "--ext=likeliest.site.phone",
+        ]
+        with client.setup_kernel(cwd=str(folder), env=environment, cleanup_kc=True):
+            yield client
+
+
+def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[list[NotebookNode]]:
+    """The outputs of each piece of the program. An error or a warning is a `CourseError`."""
+    pieces = list(program(notebook))
+    script = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for _, code in pieces])
+    lines = notebook.metadata.get("source_map")
+    with kernel(script, folder, timeout) as client:
         for position, ((index, _), cell) in enumerate(zip(pieces, script.cells, strict=True)):
             place = f"{name}:{lines[index]}" if lines else f"{name}, cell {index + 1}"
             try:
@@ -75,6 +95,9 @@ def run(notebook: NotebookNode, name: str, folder: Path, timeout: int) -> list[l
                 raise CourseError(f"{place}: Python crashed in this cell.") from None
             if warning := "".join(out.text for out in cell.outputs if out.get("name") == "stderr"):
                 raise CourseError(f"{place}: this cell gave a warning:\n{warning.strip()}")
+    for data in (output.get("data", {}) for cell in script.cells for output in cell.outputs):
+        if "Matplotlib" in data.get(SVG, ""):
+            data[SVG] = compact(data[SVG])
     return [cell.outputs for cell in script.cells]
 
 
@@ -101,7 +124,7 @@ def execute(
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"  # nbformat's ids are random, and would make every page look new
         if cell.cell_type == "code":
-            cell.outputs = next(outputs)
+            cell.outputs = set_aside(next(outputs))
         for holder, place in captions(cell):
             holder[place] = EVAL.sub(value, holder[place])
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}

@@ -7,7 +7,8 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from likeliest.course import Course
-from likeliest.site import assets
+from likeliest.site import assets, search
+from likeliest.site.absent import unlink_absent
 from likeliest.site.assignment import AssignmentDownload
 from likeliest.site.installing import fill_in_address, offer_wheel
 from likeliest.site.marks import read_marks
@@ -38,12 +39,15 @@ def setup(app: Sphinx) -> dict[str, bool]:
         app.setup_extension(name)
     for name in ("likeliest_course", "likeliest_address", "likeliest_inputs"):
         app.add_config_value(name, "", "env")
+    app.add_config_value("likeliest_absent", {}, "env")
     app.add_directive("assignment", AssignmentDownload)
     app.connect("config-inited", stage_if_run_directly, priority=100)
     app.connect("config-inited", assets.configure)
     app.connect("builder-inited", assets.add_assets)
     app.connect("builder-inited", offer_wheel)
     app.connect("source-read", fill_in_address)
+    app.connect("builder-inited", search.replace_sphinx_search)
+    app.connect("doctree-read", unlink_absent, priority=100)
     app.connect("doctree-read", read_marks, priority=100)
     app.connect("doctree-read", number_cells)
     app.connect("doctree-read", note_references)
@@ -51,4 +55,5 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("env-get-updated", pages_with_stale_references, priority=900)
     app.connect("html-page-context", finish_page)
     app.connect("build-finished", assets.remove_unused)
+    app.connect("build-finished", search.write_index)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -13,6 +13,8 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from likeliest.site.notebook import plain_notebook
+from likeliest.site.phone import offer_to_phones
+from likeliest.site.search import note_sections
 from likeliest.site.slides import collect_slides, deck
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ def keep_punctuation(page: BeautifulSoup, formula: Tag) -> None:
     """A browser may break the line after any formula, even before a full stop."""
     after = formula.next_sibling
     if isinstance(after, NavigableString) and (marks := re.match(r"[.,;:?!)]+", after)):
-        unbroken = formula.wrap(page.new_tag("span", style="white-space: nowrap"))
+        unbroken = formula.wrap(page.new_tag("span", attrs={"class": "unbroken"}))
         unbroken.append(marks[0])
         after.replace_with(after.removeprefix(marks[0]))
 
@@ -57,6 +59,8 @@ def finish_page(
     for marks in page.select(".slide-marks"):
         marks.extract()
 
+    note_sections(app, name, page)
+
     links = page.new_tag("p", attrs={"class": "page-links"})
 
     def offer(label: str, suffix: str, content: str | None, **attributes: str) -> None:
@@ -67,13 +71,17 @@ def finish_page(
             file.write_text(content, encoding="utf-8")
             links.append(page.new_tag("a", href=file.name, string=label, attrs=attributes))
 
+    source = Path(app.env.doc2path(name))
+    cells = nbformat.read(source, 4) if source.suffix == ".ipynb" else None
     if page.h1:
-        source, notebook = Path(app.env.doc2path(name)), None
-        if source.suffix == ".ipynb" and PurePosixPath(name).parts[0] == "lectures":
+        notebook = None
+        if cells and PurePosixPath(name).parts[0] == "lectures":
             address = app.config.likeliest_address, f"{quote(name)}.html"
-            notebook = nbformat.writes(plain_notebook(page, nbformat.read(source, 4), *address))
+            notebook = nbformat.writes(plain_notebook(page, cells, *address))
         offer("Slides", ".slides.html", deck(app, name, page, slides) if slides else None)
         offer("Notebook", ".ipynb", notebook, download="")
         if links.contents:
             page.h1.insert_after(links)
+    if cells:
+        offer_to_phones(page, cells, Path(app.outdir, f"{name}.figures"))
     context["body"] = str(page)

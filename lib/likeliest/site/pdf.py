@@ -15,17 +15,19 @@ from docutils.nodes import make_id
 from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 from pypdf import PdfReader
 
+from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.site.assets import MATHJAX, STATIC, render
+from likeliest.site.settings import contents, settings
 
-NOT_PRINTED = ".headerlink, .page-links, .practice, .cell > details, .assignment-download, script"
+PLOTTING_CODE = ".cell:has(.cell_output) > details"  # a folded cell with no output is set-up
+NOT_PRINTED = f".headerlink, .page-links, .practice, .assignment-download, script, {PLOTTING_CODE}"
+STILL = " On paper this figure stands still. "
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A line of the contents."""
-
+class ContentsLine:
     level: str
     html: str
     anchor: str
@@ -39,10 +41,18 @@ def anchor(page: str, name: str = "") -> str:
 def chapter(site: Path, page: str, pages: Sequence[str], baseurl: str) -> Tag:
     """The article of `page`, unfolded, with links that work in the joined book."""
     html = (site / f"{page}.html").read_text(encoding="utf-8")
-    article = BeautifulSoup(html, "html.parser").select_one("article.bd-article")
+    soup = BeautifulSoup(html, "html.parser")
+    article = soup.select_one("article.bd-article")
     assert article is not None
     for extra in article.select(NOT_PRINTED):
         extra.extract()
+    for prompt in article.select(".cell > details > summary"):
+        prompt.string = "Set-up code"
+    for caption in article.select("figure[id]:has(.lk-figure) .caption-text"):
+        figure = caption.find_parent("figure")
+        assert figure is not None
+        online = f"{baseurl}{page}.html#{figure['id']}"
+        caption.extend([STILL, soup.new_tag("a", href=online, string="Move it on the web page.")])
     for fold in article.select("details"):
         fold["open"] = ""
     for tag in article.select("[id]"):
@@ -56,19 +66,17 @@ def chapter(site: Path, page: str, pages: Sequence[str], baseurl: str) -> Tag:
         target = urlsplit(urljoin(f"{page}.html", str(link["href"])))
         if (other := target.path.removesuffix(".html")) in pages:
             link["href"] = "#" + anchor(other, unquote(target.fragment))
-        elif baseurl:
-            link["href"] = posixpath.join(baseurl, target.geturl())
         else:
-            link.unwrap()
+            link["href"] = baseurl + target.geturl()
     return article
 
 
-def entries(page: str, article: Tag) -> Iterator[Entry]:
+def entries(page: str, article: Tag) -> Iterator[ContentsLine]:
     if article.h1:
-        yield Entry("chapter", article.h1.decode_contents(), anchor(page))
+        yield ContentsLine("chapter", article.h1.decode_contents(), anchor(page))
     for heading in article.select("section > h2:has(.section-number)"):
         assert heading.parent is not None
-        yield Entry("section", heading.decode_contents(), str(heading.parent["id"]))
+        yield ContentsLine("section", heading.decode_contents(), str(heading.parent["id"]))
 
 
 def launch(playwright: Playwright) -> Browser:
@@ -82,11 +90,9 @@ def launch(playwright: Playwright) -> Browser:
     )
 
 
-def write_pdf(
-    site: Path, pages: Sequence[str], parts: dict[str, str], config: dict[str, Any], output: Path
-) -> None:
-    """Print `pages` of the built `site`. `parts` has the title of each part, by its first page."""
-    chapters = {page: chapter(site, page, pages, config["html_baseurl"]) for page in pages}
+def write_pdf(course: Course, site: Path, output: Path) -> None:
+    (pages, parts), config = contents(course), settings(course)
+    chapters = {page: chapter(site, page, pages, course.address()) for page in pages}
     joined = output.with_suffix(".html")
     html = render(
         "print.html",

@@ -14,10 +14,11 @@ from likeliest.site.assets import MATHJAX, render
 
 LONGEST_PARAGRAPH = 45  # words
 NOT_ON_SLIDES = ".slide-marks, .headerlink, .eqno, .cell > details, figure .caption-number"
+LAST_COMMA = re.compile(r"(?<!\\),(?=\s*(\\end\{\w+\}\s*)*\\\]\s*$)")  # its sentence stays behind
 
 
 @dataclass(eq=False)
-class Block:
+class SlideBlock:
     html: str
     reveal: str  # "show": with the block before it; "step": on a key press; "steps": line by line
     is_figure: bool = False
@@ -26,20 +27,23 @@ class Block:
 @dataclass
 class Slide:
     title: str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[SlideBlock] = field(default_factory=list)
 
 
-def block_from(original: Tag, reveal: str) -> Block:
+def block_from(original: Tag, reveal: str) -> SlideBlock:
     """A block of the page, without what belongs only in the book."""
     block = copy.copy(original)
     for extra in block.select(NOT_ON_SLIDES):
         extra.extract()
+    for formula in [block, *block.select("div.math")]:
+        if "math" in formula.get_attribute_list("class"):
+            formula.string = LAST_COMMA.sub("", formula.get_text())
     for inner in block.select("section"):
         inner.name = "div"  # reveal.js takes every <section> for a slide
     for fold in [block] if block.name == "details" else block.select("details"):
         fold["open"] = ""
     is_figure = block.name == "figure" or block.select_one("figure, img") is not None
-    return Block(str(block), reveal, is_figure)
+    return SlideBlock(str(block), reveal, is_figure)
 
 
 def words(paragraph: Tag) -> int:
@@ -73,7 +77,7 @@ def collect_slides(page: BeautifulSoup, warn: Callable[[str], None]) -> list[Sli
             else:
                 warn(f"{where}, {text} is not the label of a figure or equation of this page")
         elif text:
-            slides[-1].blocks.append(Block(f'<p class="point">{text}</p>', kind))
+            slides[-1].blocks.append(SlideBlock(f'<p class="point">{text}</p>', kind))
         elif (block := following_block(mark)) is None:
             warn(f"{where}, `% {kind}` has no block after it in its section")
         elif block.name == "p" and words(block) > LONGEST_PARAGRAPH:

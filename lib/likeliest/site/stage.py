@@ -22,6 +22,7 @@ import likeliest
 from likeliest.course import Course
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, visible_files, write_if_changed
+from likeliest.site.absent import absent_targets
 from likeliest.site.execute import execute
 from likeliest.site.privacy import PUBLIC_FOLDERS, RULE, public_files
 
@@ -115,6 +116,7 @@ def stage(course: Course, pages: Sequence[str], folder: Path, timeout: int) -> d
     return {
         "likeliest_course": str(course.root),
         "likeliest_address": course.address(),
+        "likeliest_absent": absent_targets(course, pages),
         "likeliest_inputs": fingerprint([context(ignoring=PAGE_SUFFIXES), *released]),
         "nb_execution_mode": "off",
         "external_toc_exclude_missing": True,

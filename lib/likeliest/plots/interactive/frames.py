@@ -13,7 +13,7 @@ import numpy as np
 
 from likeliest.plots import style
 from likeliest.plots.geometry import Array
-from likeliest.plots.interactive.scene import Axis, Mark, Panel, Scene
+from likeliest.plots.interactive.scene import Axis, Panel, Scene, Shape
 
 STEPS = 4000  # coordinates are whole numbers of these steps along an axis: finer than a pixel
 REACH = 20  # how many panels away a point may lie before it is pulled in
@@ -103,7 +103,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
     return asdict(axis) | {"low": float(axis.low), "high": float(axis.high), "ticks": ticks}
 
 
-def _mark(versions: Sequence[Mark], panel: Panel, pool: _Pool) -> dict[str, Any]:
+def _mark(versions: Sequence[Shape], panel: Panel, pool: _Pool) -> dict[str, Any]:
     mark = versions[0]
     tracks = {
         "x": pool.coordinates((version.x for version in versions), panel.x),

@@ -33,7 +33,7 @@ class Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Mark:
+class Shape:
     """Something drawn through points. A NaN lifts the pen."""
 
     kind: Literal["path", "arrow", "ellipse", "dots", "text"]
@@ -84,7 +84,7 @@ class Panel:
 
     x: Axis
     y: Axis
-    marks: Sequence[Mark]
+    marks: Sequence[Shape]
     title: str = ""
     equal: bool = False
     axes: bool = True

@@ -15,8 +15,9 @@ from matplotlib.path import Path
 from likeliest.plots.geometry import Array, ellipse_outline
 from likeliest.plots.interactive.controls import Control, Point, Points
 from likeliest.plots.interactive.frames import REACH
-from likeliest.plots.interactive.scene import Axis, Mark, Panel, Scene
+from likeliest.plots.interactive.scene import Axis, Panel, Scene, Shape
 from likeliest.plots.style import INK, SETTINGS, WIDTH
+from likeliest.plots.svg import compact
 
 
 def still(scene: Scene, controls: Iterable[Control]) -> str:
@@ -40,7 +41,7 @@ def still(scene: Scene, controls: Iterable[Control]) -> str:
             figure.legend(handles=list(named.values()), loc="outside upper center", ncols=columns)
         svg = io.StringIO()
         figure.savefig(svg, format="svg", dpi=160, bbox_inches="tight", metadata={"Date": None})
-    return svg.getvalue()
+    return compact(svg.getvalue())
 
 
 def _write_under(figure: Figure, notes: dict[str, str]) -> None:
@@ -78,7 +79,7 @@ def _in_reach(values: Array, axis: Axis) -> Array:
     return values.clip(axis.low - reach, axis.low + reach)
 
 
-def _draw_mark(ax: Axes, mark: Mark, points: Array) -> None:
+def _draw_mark(ax: Axes, mark: Shape, points: Array) -> None:
     look = mark.look
     # One z-order for all, so that marks stack in the order given, as they do in the browser.
     common: dict[str, Any] = {"color": look.color, "zorder": 2}

@@ -110,7 +110,7 @@ function slider(spec, { tray, panels, changed }) {
     if (handle) place(handle, spec.drag === "x" ? [spec.stops[index], 0] : [0, spec.stops[index]]);
   });
   input.addEventListener("input", () => control.set(input.valueAsNumber));
-  panel?.onDrag(([x, y]) => {
+  panel?.onDrag(input, ([x, y]) => {
     control.set(indexOfLeast(spec.stops, (at) => Math.abs(at - (spec.drag === "x" ? x : y))));
   });
   if (spec.play) addPlayer(row, control);
@@ -139,7 +139,7 @@ function point(spec, { panels, hint, changed }) {
     place(handle, stops[index]);
     setAll(handle, { "aria-valuenow": index, "aria-valuetext": spec.texts[index] });
   });
-  panel.onDrag((to) => control.set(indexOfLeast(stops, (at) => panel.pixelsBetween(at, to))));
+  panel.onDrag(handle, (to) => control.set(indexOfLeast(stops, (at) => panel.pixelsBetween(at, to))));
   onArrows(handle, ([right, up]) => {
     const [x0, y0] = stops[control.index];
     // The nearest position ahead, where straying sideways counts double.
@@ -180,7 +180,7 @@ function points(spec, { panels, hint, changed }) {
     handles.forEach((handle, i) => place(handle, at(i)));
     choose(0);
   };
-  panel.onDrag((to, isFirst) => {
+  panel.onDrag(ring, (to, isFirst) => {
     if (!isFirst) return grip && moveBy(to, ...grip);
     const nearest = indexOfLeast(values, (_, i) => panel.pixelsBetween(at(i), to));
     const isNear = panel.pixelsBetween(at(nearest), to) < 2.5 * panel.em;

@@ -177,9 +177,15 @@ class Panel {
     return Math.hypot((x1 - x0) * this.width, (y1 - y0) * this.height);
   }
 
-  // Calls move(position, isFirst) all through a drag by mouse, pen or finger.
-  onDrag(move) {
+  // Calls moveTo(position, isFirst) all through a drag by mouse, pen or finger. `control` gets the
+  // focus, so that the arrow keys carry on from there.
+  onDrag(control, moveTo) {
     const { surface } = this;
+    const move = (to, isFirst) => {
+      if (isFirst) control.focus({ preventScroll: true });
+      moveTo(to, isFirst);
+    };
+    surface.addEventListener("mousedown", (event) => event.preventDefault()); // it would take the focus
     const position = (event) => {
       const box = surface.getBoundingClientRect();
       const x = (event.clientX - box.left) / box.width;
