@@ -12,7 +12,7 @@ from likeliest.checks import codec
 from likeliest.checks.arguments import ARGUMENTS, built, holds, stored
 from likeliest.checks.calling import Attempts, Methods, Namespace, attempt, call
 from likeliest.checks.mistake import Answer, Mistake, Reading
-from likeliest.checks.questions.stored import QuestionKey
+from likeliest.checks.questions.stored import CRITERION, QuestionKey
 from likeliest.checks.rubric import Criterion, Function, Rubric
 from likeliest.checks.sameness import EXACT, Sameness, agree, distance
 from likeliest.checks.sources import code_of
@@ -85,6 +85,12 @@ class Key:
     release: str = ""
     book: str = ""
     questions: tuple[QuestionKey, ...] = ()
+
+    @property
+    def tests(self) -> list[tuple[str, str]]:
+        """The two names of each check: a function and a criterion, or a question and its one."""
+        criteria = [(each.name, one.name) for each in self.functions for one in each.criteria]
+        return criteria + [(question.name, CRITERION) for question in self.questions]
 
     def function(self, name: str) -> FunctionKey:
         for function in self.functions:

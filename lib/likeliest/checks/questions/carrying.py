@@ -18,7 +18,9 @@ CARRIED = "It follows from your earlier answer, so an error there costs marks on
 def judge_replies(
     questions: Sequence[Question], keys: Sequence[QuestionKey], typed: Mapping[str, str]
 ) -> tuple[Verdict, ...]:
-    """`keys` hold the one version that the student had, with its answers."""
+    """`keys` hold the one version that the student had. Only the grader has the `questions`."""
+    if not questions:
+        return tuple(judge_reply(key, key.versions[0], typed.get(key.name, "")) for key in keys)
     verdicts = []
     numbers: dict[str, working.Scope] = {}
     theirs: dict[str, object] = {}  # each answer as a later question takes it

@@ -39,25 +39,40 @@ def draw_versions(
     A question that is in `kept` keeps its numbers, because students may already have them, and a
     seed does not give the same ones under every NumPy.
     """
-    keys = _without_versions(questions)
+    keys = _without_versions(questions, find_reading)
     old = {key.name: key.versions for key in kept}
     for group in _groups(questions, keys):
         rng = np.random.default_rng([seed, zlib.crc32(group[0].name.encode())])
-        drafter = _Drafter(group, keys, rng, find_reading, is_marked)
+        drafter = _Drafter(group, keys, rng, is_marked)
         rows = drafter.rows(count if any(each.draw for each in group) else 1, old)
         for question, versions in zip(group, zip(*rows, strict=True), strict=True):
             keys[question.name] = replace(keys[question.name], versions=versions)
     return tuple(keys.values())
 
 
-def _without_versions(questions: Sequence[Question]) -> dict[str, QuestionKey]:
+def with_answers(
+    questions: Sequence[Question], published: Sequence[QuestionKey]
+) -> tuple[QuestionKey, ...]:
+    """The versions of marked work again, with what was withheld from them."""
+    readings = dict(each for key in published for each in key.readings)
+    count = max((len(key.versions) for key in published), default=1)
+    return draw_versions(questions, count, find_reading=readings.__getitem__, kept=published)
+
+
+def _without_versions(
+    questions: Sequence[Question], find_reading: FindReading
+) -> dict[str, QuestionKey]:
     keys: dict[str, QuestionKey] = {}
     for question in questions:
         for other in question.builds_on:
             if other not in keys:
                 raise ValueError(f"{question.name} builds on {other!r}, not an earlier question.")
         below = {name for each in question.builds_on for name in (each, *keys[each].builds_on)}
-        key = QuestionKey(question.name, "choice", question.points, 0, "Choose one.", (), ())
+        sections = sorted({mistake.section for mistake in question.mistakes})
+        readings = tuple((section, find_reading(section)) for section in sections)
+        key = QuestionKey(
+            question.name, "choice", question.points, 0, "Choose one.", (), readings, ()
+        )
         if isinstance(question, Number):
             within = f"a number, to within {100 * question.tolerance:g}%"
             instruction = f"Give {within if question.tolerance else 'the exact number'}."
@@ -86,11 +101,10 @@ class _Drafter:
         group: Sequence[Question],
         keys: Mapping[str, QuestionKey],
         rng: np.random.Generator,
-        find_reading: FindReading,
         is_marked: bool,
     ) -> None:
         self._group, self._keys, self._rng = group, keys, rng
-        self._find_reading, self._is_marked = find_reading, is_marked
+        self._is_marked = is_marked
         self._refusal = ""
 
     def rows(self, count: int, old: Mapping[str, Sequence[Version]]) -> list[list[Version]]:
@@ -163,7 +177,8 @@ class _Drafter:
     def _foreseen(
         self, question: Question, scope: Scope, shown: Scope, at: Named
     ) -> tuple[Foreseen, ...]:
-        tolerance = self._keys[question.name].tolerance
+        key = self._keys[question.name]
+        tolerance, readings = key.tolerance, dict(key.readings)
         right = Foreseen(working.values_of(question, question.reference, scope, at))
         if not np.isfinite(right.values).all():
             raise Unfit("the reference gives no finite answer.")
@@ -175,7 +190,7 @@ class _Drafter:
         answers = [right]
         for mistake in question.mistakes:
             explanation = working.filled(mistake.explanation, shown)
-            about = mistake.name, explanation, self._find_reading(mistake.section), mistake.credit
+            about = mistake.name, explanation, readings[mistake.section], mistake.credit
             for form in mistake.forms:
                 answers.append(Foreseen(working.values_of(question, form, scope, at), *about))
         for one, other in combinations(answers, 2):

@@ -71,7 +71,8 @@ def read_formula(typed: str, symbols: Collection[str]) -> Term:
     try:
         return _parser().parse(text)  # type: ignore[return-value]
     except UnexpectedCharacters as error:
-        raise Unreadable(f"It has `{error.char}`, which is no part of a formula.") from None
+        hint = " Write a decimal with a point." if error.char == "," else ""
+        raise Unreadable(f"It has `{error.char}`, which is no part of a formula.{hint}") from None
     except UnexpectedToken as error:
         where = f"before `{error.token}`" if error.token else "at the end"
         raise Unreadable(f"Something is missing {where}.") from None

@@ -10,7 +10,7 @@ import numpy as np
 
 from likeliest.checks.questions.formula import read_formula
 from likeliest.checks.questions.spelling import Unreadable
-from likeliest.checks.questions.stored import CRITERION, QuestionKey, Version
+from likeliest.checks.questions.stored import ABOUT, CRITERION, QuestionKey, Version
 from likeliest.checks.verdict import Verdict
 
 EXACT = 1e-9
@@ -46,7 +46,7 @@ def read_reply(key: QuestionKey, version: Version, typed: str) -> Reply:
 
 def judge_reply(key: QuestionKey, version: Version, typed: str) -> Verdict:
     """Where the version holds no answers, the verdict says only how the reply was read."""
-    verdict = partial(Verdict, key.name, CRITERION, key.points, "your answer")
+    verdict = partial(Verdict, key.name, CRITERION, key.points, ABOUT)
     if not typed.strip():
         return verdict("unwritten", f"`{key.name}` is not answered yet.")
     try:

@@ -25,7 +25,7 @@ _REWRITES = [
     (r"(\w)\u0304", r"\1_bar"),
     (r"\\", " "),
 ]
-_NUMBER = r"(?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"(?:\d(?:[.,]?\d)*\.?|\.\d+)(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d]\w*", re.ASCII)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 

@@ -1,5 +1,7 @@
 """A question as it is stored and published: texts and numbers, with no code."""
 
+import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Any, Literal
@@ -8,7 +10,7 @@ from likeliest.checks.mistake import Reading
 
 Kind = Literal["number", "choice", "formula"]
 Named = tuple[tuple[str, Any], ...]
-CRITERION = "answer"  # a question has this one
+CRITERION, ABOUT = "answer", "your answer"  # a question has this one criterion
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class QuestionKey:
     tolerance: float
     instruction: str  # what kind of answer to give, and how precisely
     builds_on: tuple[str, ...]  # directly or through another
+    readings: tuple[tuple[str, Reading], ...]  # by label, of the sections that mistakes name
     versions: tuple[Version, ...]
 
     def for_marked_work(self) -> "QuestionKey":
@@ -59,3 +62,11 @@ class QuestionKey:
             for each in self.versions
         )
         return replace(self, versions=tuple(versions))
+
+
+def answer_in(namespace: Mapping[str, Any], name: str) -> str:
+    """In a notebook, the answer is the variable with the question's name. Empty if it is unset."""
+    with contextlib.suppress(Exception):
+        if (value := namespace[name]) is not None and value is not ...:
+            return str(value.item() if getattr(value, "size", 0) == 1 else value)
+    return ""

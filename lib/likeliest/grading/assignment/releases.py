@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from likeliest.checks import FunctionKey, Key, key_filename, read_key
+from likeliest.checks.questions.stored import CRITERION
 from likeliest.checks.sameness import agree
 from likeliest.errors import CourseError
 from likeliest.files import fingerprint, write_if_changed
@@ -53,16 +54,20 @@ class Releases:
 
 
 def _demands(key: Key) -> dict[str, object]:
-    """What decides each test. Points, wording and named mistakes do not."""
+    """What decides each test. Points, named mistakes and a function's wording do not."""
 
     def rules(function: FunctionKey) -> FunctionKey:
         return dataclasses.replace(function, parameters=(), returns=(), criteria=(), mistakes=())
 
-    return {
+    demands: dict[str, object] = {
         f"{function.name}-{criterion.name}": (criterion.cases, rules(function), key.off_limits)
         for function in key.functions
         for criterion in function.criteria
     }
+    for question in key.questions:
+        asked = [(each.text, each.options, each.answers[:1]) for each in question.versions]
+        demands[f"{question.name}-{CRITERION}"] = question.instruction, asked
+    return demands
 
 
 def alike(a: object, b: object) -> bool:

@@ -1,10 +1,13 @@
 """What the marker's work rests on: which answers are blank, and what each manual mark is about."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 
+from likeliest.checks.questions.stored import ABOUT
 from likeliest.files import fingerprint
 from likeliest.grading.assignment import Assignment, Cell, Place
 from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
+from likeliest.grading.doubt import Doubt
 from likeliest.grading.marking.run import Run
 from likeliest.grading.markup.inert import exhibits
 
@@ -19,6 +22,23 @@ def blank(assignment: Assignment, run: Run) -> frozenset[Place]:
         and text_of(found[place]["source"]).strip() in ("", cell.released.strip())
         and not found[place].get("attachments")
     )
+
+
+def unread(run: Run, blank: Collection[Place]) -> list[Doubt]:
+    """A question that was attempted, but whose answer could not be read, costs nothing unseen."""
+    places = []
+    for name, notebook in run.notebooks.items():
+        own = "\n".join(
+            text_of(c["source"]) for c in notebook["cells"] if (name, grade_id(c)) not in blank
+        )
+        for verdict in (each for each in run.verdicts if each.about == ABOUT):
+            is_set = re.search(rf"(?m)^\s*{verdict.function}\s*=", own)
+            is_tried = is_set or (name, verdict.function) not in blank
+            if verdict.kind == "unreadable" or (verdict.kind == "unwritten" and is_tried):
+                places.append((name, verdict.grade_id))
+    cause = "An answer to a question could not be read."
+    step = "Read it in formgrader, and enter its score."
+    return [Doubt("unreadable-answer", cause, step, tuple(places))] if places else []
 
 
 def bases(assignment: Assignment, run: Run, files: Mapping[str, bytes]) -> dict[Place, str]:

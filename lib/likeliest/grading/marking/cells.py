@@ -16,11 +16,11 @@ FALSE = ("False", "np.False_", "array(False)")
 
 
 def plan(notebook: Json, key: Key | None, is_rebuilt: bool) -> list[Step | str]:
-    """A function's name stands in place of its checks, which the grader does.
+    """A function's or a question's name stands in place of its checks, which the grader does.
 
     Unless intake has rebuilt the notebook, any of its cells may hold the student's code.
     """
-    functions = [function.name for function in key.functions] if key else []
+    functions = [*dict(key.tests)] if key else []
     checks = rubric_tests(notebook, key)
     cells = {i: c for i, c in enumerate(notebook["cells"]) if i in checks or _is_run(c)}
     has_asserts = any(_is_test(cell) for index, cell in cells.items() if index not in checks)
@@ -49,9 +49,8 @@ def plan(notebook: Json, key: Key | None, is_rebuilt: bool) -> list[Step | str]:
 def rubric_tests(notebook: Json, key: Key | None) -> dict[int, tuple[str, str]]:
     """The function and criterion of each test cell. One without metadata has its text."""
     named = {
-        form.format(function.name, criterion.name): (function.name, criterion.name)
-        for function in (key.functions if key else ())
-        for criterion in function.criteria
+        form.format(*test): test
+        for test in (key.tests if key else ())
         for form in ("{}-{}", 'check("{}", "{}")')
     }
     return {

@@ -91,7 +91,7 @@ class Grader:
         }
         return replace(
             unrun,
-            doubts=(*submission.doubts, *doubts),
+            doubts=(*submission.doubts, *doubts, *answers.unread(result, blank)),
             scores={place: score(assignment.cells[place]) for place in assignment.points},
             blank=blank,
             bases=answers.bases(assignment, result, submission.files),

@@ -2,14 +2,14 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from likeliest.checks import Verdict
 from likeliest.errors import Held
 from likeliest.grading.assignment.cells import Place
 from likeliest.grading.assignment.notebooks import Json, grade_id
-from likeliest.grading.marking import cells, functions
+from likeliest.grading.marking import cells, functions, questions
 from likeliest.grading.marking.obstacles import Obstacle, Trail
 from likeliest.grading.marking.scheme import Scheme
 from likeliest.grading.marking.trials import Trials
@@ -73,11 +73,12 @@ def _run(bench: Bench, notebooks: Mapping[str, Json], scheme: Scheme | None) -> 
             steps = cells.plan(notebook, scheme.key if scheme else None, is_rebuilt)
             with contextlib.closing(Session(bench, steps)) as session:
                 trials = Trials(session, scheme) if scheme else None
-                _take_steps(session, trials)
+                typed = _take_steps(session, trials)
                 judged = functions.on_published(trials) if trials else {}
+                answered = questions.judged(session, scheme, typed) if scheme else ()
                 _gather(result, name, notebook, session)
                 if trials:  # secret inputs may enter the folder only now that all has been shown
-                    _settle(result, name, trials, judged)
+                    _settle(result, name, trials, judged, answered)
         if bench.scratch.disk_is_full():
             raise Held(
                 f"The disk that holds {bench.launcher.root.parent} is full. Make room on it."
@@ -85,8 +86,9 @@ def _run(bench: Bench, notebooks: Mapping[str, Json], scheme: Scheme | None) -> 
     return result
 
 
-def _take_steps(session: Session, trials: Trials | None) -> None:
-    is_setup = True
+def _take_steps(session: Session, trials: Trials | None) -> dict[str, str]:
+    """Returns the answer to each question, as it stood at its check."""
+    is_setup, typed = True, {}
     for step in session.steps:
         if isinstance(step, Step):
             session.run(step)
@@ -99,10 +101,13 @@ def _take_steps(session: Session, trials: Trials | None) -> None:
                     f"{cells.called(step)}, which came with the assignment, failed before any "
                     f"answer had run. {error['traceback'][-1]}"
                 )
+        elif trials and any(step == each.name for each in trials.scheme.key.questions):
+            typed[step] = questions.typed(session, step, "tests")
         elif trials:  # each function is tried where its tests stand, as the student saw it
             function = trials.scheme.key.function(step)
             if not (trials.scheme.secret and trials.stopped_below(function)):
                 trials.public(function, "tests")
+    return typed
 
 
 def _gather(result: Run, name: str, notebook: Json, session: Session) -> None:
@@ -122,7 +127,13 @@ def _gather(result: Run, name: str, notebook: Json, session: Session) -> None:
     result.notebooks[name] = notebook | {"cells": copies}
 
 
-def _settle(result: Run, name: str, trials: Trials, shown: Mapping[str, functions.Judged]) -> None:
+def _settle(
+    result: Run,
+    name: str,
+    trials: Trials,
+    shown: Mapping[str, functions.Judged],
+    answered: Sequence[Verdict],
+) -> None:
     """Give each criterion its final verdict and its score, and show that in its test cell."""
     scheme, notebook = trials.scheme, result.notebooks[name]
     if scheme.secret:
@@ -130,7 +141,8 @@ def _settle(result: Run, name: str, trials: Trials, shown: Mapping[str, function
     else:
         final = functions.self_checked(trials, shown)
     trail, tests = Trail(trials.session), cells.rubric_tests(notebook, scheme.key)
-    for judged in final.values():
+    asked = (functions.Judged("tests", (each,), {each.criterion: set()}) for each in answered)
+    for judged in (*final.values(), *asked):
         result.notes += judged.notes
         for verdict in (functions.explained(each, trials.session) for each in judged.verdicts):
             result.verdicts.append(verdict)

@@ -17,6 +17,8 @@ import numpy as np
 from likeliest.checks import FunctionKey, Key, Rubric, codec, evaluate
 from likeliest.checks.arguments import Recipe, built, contents, relayed
 from likeliest.checks.values import is_value
+from likeliest.checks.questions.declaring import Question
+from likeliest.checks.questions.drawing import with_answers
 from likeliest.errors import CourseError
 
 SLACK = 2
@@ -87,6 +89,7 @@ class Scheme:
     key: Key
     secret: Key | None = None
     references: Mapping[str, Reference] = field(default_factory=dict)
+    questions: Sequence[Question] = ()
 
     @classmethod
     def of(cls, rubric: Rubric, key: Key, seed: int) -> "Scheme":
@@ -99,7 +102,8 @@ class Scheme:
                 f"The rubric fails on the cases drawn with this course's secret: {error!r}. Its "
                 "references must accept everything that its criteria can draw."
             ) from error
-        return cls(key, secret, _references(rubric, key, secret))
+        secret = replace(secret, questions=with_answers(rubric.questions, key.questions))
+        return cls(key, secret, _references(rubric, key, secret), rubric.questions)
 
 
 def _references(rubric: Rubric, *keys: Key) -> dict[str, Reference]:

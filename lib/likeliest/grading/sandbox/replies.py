@@ -24,7 +24,9 @@ def cell_reply(reply: object, outputs: Outputs) -> tuple[str | None, dict[int, s
             for output in shown:
                 _add(output, outputs)
             outputs.cut |= cut
-            return line and _text(line), {n: _text(e) for n, e in pairs(errors, int, str).items()}
+            return line and bounded(line), {
+                n: bounded(e) for n, e in pairs(errors, int, str).items()
+            }
     raise ValueError("not the reply to a cell")
 
 
@@ -32,7 +34,7 @@ def attempt_reply(reply: object, cases: int) -> list[Outcome] | str:
     """An outcome for each case, or else the line at which the function was interrupted."""
     match reply:
         case [str(interrupted_at), _]:
-            return _text(interrupted_at)
+            return bounded(interrupted_at)
         case [None, list(outcomes)] if len(outcomes) == cases:
             return list(map(_outcome, outcomes))
     raise ValueError("not the reply to an attempt")
@@ -75,7 +77,7 @@ def _outcome(outcome: object) -> Outcome:
         case Outcome(value=None, problem=Problem(str(kind), text, line) as given) if (
             kind in PROBLEMS
         ):
-            value, problem = None, replace(given, text=_text(text), line=_text(line))
+            value, problem = None, replace(given, text=bounded(text), line=bounded(line))
         case Outcome(problem=None) if is_value(outcome.value):
             value, problem = outcome.value, None
         case _:
@@ -85,9 +87,9 @@ def _outcome(outcome: object) -> Outcome:
         problem,
         changed=_several(int, outcome.changed),
         uses=_several(str, outcome.uses),
-        return_line=_text(outcome.return_line),
-        warning_line=_text(outcome.warning_line),
-        change_line=_text(outcome.change_line),
+        return_line=bounded(outcome.return_line),
+        warning_line=bounded(outcome.warning_line),
+        change_line=bounded(outcome.change_line),
     )
 
 
@@ -97,7 +99,7 @@ def _several(kind: type, items: object) -> tuple[Any, ...]:
     return items[:MAX_NAMES]
 
 
-def _text(text: object) -> str:
+def bounded(text: object) -> str:
     if not isinstance(text, str):
         raise ValueError("not a text")
     return clean(text[:MAX_TEXT])

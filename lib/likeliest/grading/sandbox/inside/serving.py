@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from likeliest.checks.calling import MAX_TEXT, Methods, Outcome, Problem, attempt
+from likeliest.checks.questions.stored import answer_in
 from likeliest.checks.values import parts
 from likeliest.grading.sandbox.channel import MAX_FRAME, Channel
 from likeliest.grading.sandbox.inside.running import Conductor, Tampering, run_cell
@@ -78,6 +79,9 @@ class _Worker:
 
     def reached(self, function: str, state: State) -> list[tuple[str, int]]:
         return [*self._states.reached(function, state).items()]
+
+    def typed(self, name: str) -> str:
+        return answer_in(self._shell.user_ns, name)
 
     def attempt(
         self,
