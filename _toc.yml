@@ -43,6 +43,7 @@ parts:
           - file: book/guide/submissions
           - file: book/guide/confinement
           - file: book/guide/writing-assignments
+          - file: book/guide/questions
           - file: book/guide/writing-lectures
           - file: book/guide/figures
           - file: book/guide/publishing

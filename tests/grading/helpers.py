@@ -81,9 +81,9 @@ def configure(root, text):
         config.write(f"\n{text}\n")
 
 
-def edit(root, file, old, new):
+def edit(root, file, old, new, name=NAME):
     """Change the assignment in solutions/."""
-    path = root / "solutions" / NAME / file
+    path = root / "solutions" / name / file
     text = path.read_text(encoding="utf-8")
     assert text.count(old) == 1
     path.write_text(text.replace(old, new), encoding="utf-8")

@@ -96,7 +96,7 @@ class Key:
         for function in self.functions:
             if function.name == name:
                 return function
-        known = ", ".join(function.name for function in self.functions)
+        known = ", ".join(dict(self.tests))
         raise ValueError(f"There are no checks for {name!r}. This assignment has: {known}.")
 
 

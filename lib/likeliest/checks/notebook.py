@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from likeliest.checks.diagnosis import failing_cases, self_check
 from likeliest.checks.final import final_check
 from likeliest.checks.key import CriterionKey, FunctionKey, Key, attempt_all
 from likeliest.checks.keyfile import CARRIER, key_filename, read_key
+from likeliest.checks.questions.stored import QuestionKey, answer_in
 from likeliest.checks.verdict import Verdict
 from likeliest.errors import CourseError
 
@@ -31,11 +32,13 @@ class Checker:
     namespace: Namespace = field(repr=False)
 
     def __call__(self, function: str | Callable[..., Any], criterion: str | None = None) -> None:
-        """Check one criterion of a function, or all of them.
+        """Check one criterion of a function, or all of them, or a question's answer.
 
         A failure raises and a pass returns None: nbgrader reads any other value as a score.
         """
         name = function if isinstance(function, str) else function.__name__
+        for question in (each for each in self.key.questions if each.name == name):
+            return self._check_answer(question)
         wanted = [each.name for each in self._criteria(name, criterion)]
         verdicts = [each for each in self.verdicts(name) if each.criterion in wanted]
         text = report(verdicts, self.key.book)
@@ -60,6 +63,20 @@ class Checker:
             if failed := failing_cases(each, attempts):
                 return tuple(built(failed[0][0].arguments))
         raise ValueError(f"`{function}` returns the right result for every such input.")
+
+    def _check_answer(self, question: QuestionKey) -> None:
+        from IPython.display import Markdown, display  # late, as the practice boxes have neither
+
+        from likeliest.checks.questions.judging import judge_reply
+
+        typed = answer_in(self.namespace, question.name)
+        verdict = judge_reply(question, question.versions[0], typed)
+        if verdict.read_as:
+            display(Markdown(f"Read as: {verdict.read_as}"))
+        text = report([replace(verdict, read_as="")], self.key.book)
+        if verdict.has_failed:
+            raise CheckFailed(text)
+        print(text)
 
     def _run(self, function: FunctionKey) -> Attempts:
         return attempt_all(self.namespace, function, self.key.off_limits)

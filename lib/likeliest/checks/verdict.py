@@ -47,6 +47,10 @@ class Verdict:
         return self.kind == "passed"
 
     @property
+    def has_failed(self) -> bool:
+        return self.kind not in ("passed", "unjudged")
+
+    @property
     def earned(self) -> float:
         return self.points if self.passed else round(self.share * self.points, 10)
 

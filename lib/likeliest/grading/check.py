@@ -45,7 +45,7 @@ def check(notebook: Path, as_json: bool = False) -> int:
         print(json.dumps([verdict.as_json(key.book) for verdict in verdicts], indent=2))
     else:
         _show([_summary(verdicts, key.book), *_unchecked(cells, verdicts), *warnings], sys.stdout)
-    return int(not all(verdict.passed for verdict in verdicts))
+    return int(any(verdict.has_failed for verdict in verdicts))
 
 
 def _read(path: Path) -> Json:
@@ -124,6 +124,8 @@ def _unchecked(cells: Sequence[Json], verdicts: Sequence[Verdict]) -> Iterator[s
     by_hand = [f for f in flags if f.get("task") or (f.get("grade") and f.get("solution"))]
     if points := sum(each.get("points", 0) for each in by_hand):
         yield f"Not checked: the parts that are marked by hand, worth {points:g}."
+    if points := sum(verdict.points for verdict in verdicts if verdict.kind == "unjudged"):
+        yield f"Not checked: whether your numbers and choices are right, worth {points:g}."
     if any(verdict.criterion == ASSERTS for verdict in verdicts):
         yield "Not checked: any hidden tests that the grader adds to the `assert` cells."
     if not any(flags):
@@ -150,5 +152,6 @@ def _summary(verdicts: Sequence[Verdict], book: str) -> str:
 
 
 def _score(verdicts: Sequence[Verdict]) -> str:
-    earned = sum(verdict.earned for verdict in verdicts)
-    return f"{earned:g}/{sum(verdict.points for verdict in verdicts):g}"
+    judged = [verdict for verdict in verdicts if verdict.kind != "unjudged"]
+    earned = f"{sum(verdict.earned for verdict in judged):g}" if judged else "?"
+    return f"{earned}/{sum(verdict.points for verdict in judged or verdicts):g}"

@@ -18,6 +18,7 @@ from likeliest.checks import Key, Rubric, evaluate, key_filename, read_key, writ
 from likeliest.checks.cautions import cautions
 from likeliest.checks.first_cell import with_first_cell
 from likeliest.checks.keyfile import carried_by, packed, unpacked
+from likeliest.checks.questions.drawing import draw_versions
 from likeliest.course import MARKER, Course
 from likeliest.errors import CourseError
 from likeliest.files import visible_files
@@ -30,7 +31,7 @@ from likeliest.grading.marking.run import rehearse
 from likeliest.grading.marking.scheme import Scheme
 from likeliest.grading.release import audit
 from likeliest.grading.release.sections import Sections
-from likeliest.grading.release.testcells import completed
+from likeliest.grading.release.testcells import completed, with_stubs
 from likeliest.grading.release.withholding import withhold
 from likeliest.grading.sandbox.limits import Limits
 
@@ -44,6 +45,10 @@ def pending_changes(course: Course, name: str) -> dict[Path, bytes | None]:
         if assignment.rubric:
             _apply_rubric(course, name, assignment.rubric, scratch.solutions / name)
         _strip_answers(course, name, scratch)
+        if assignment.rubric:
+            path = scratch.exercises / name / f"{name}.ipynb"
+            key = read_key(scratch.solutions / name / key_filename(name))
+            nbformat.write(with_stubs(nbformat.read(path, as_version=4), key), path)
         withhold(assignment, scratch.exercises / name)
         _add_first_cells(assignment, scratch)
         wanted = {
@@ -84,7 +89,13 @@ def _apply_rubric(course: Course, name: str, rubric: Rubric, scratch: Path) -> N
     sections, limits = Sections.of(course), Settings.of(course).limits(Limits)
     with blamed_on(source / RUBRIC):
         key = evaluate(rubric, find_reading=sections.find)
-        key = dataclasses.replace(key, release=release_id(source), book=sections.book)
+        stored = source / key_filename(name)
+        kept = read_key(stored).questions if rubric.questions and stored.is_file() else ()
+        drawn = draw_versions(rubric.questions, find_reading=sections.find, kept=kept)
+        questions = tuple(question.for_marked_work() for question in drawn)
+        key = dataclasses.replace(
+            key, release=release_id(source), book=sections.book, questions=questions
+        )
         for caution in cautions(rubric, key):
             print(f"Warning: in {name}, {caution}")
         if faults := list(audit.faults(rubric, key)):

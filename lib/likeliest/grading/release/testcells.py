@@ -4,13 +4,19 @@ import ast
 import contextlib
 import copy
 import re
+from collections.abc import Iterator
 
 from nbformat import NotebookNode, v4
+from nbgrader.utils import compute_checksum
 
 from likeliest.checks import FunctionKey, Key
+from likeliest.checks.questions import asking
+from likeliest.checks.questions.stored import CRITERION
+from likeliest.grading.assignment.notebooks import grade_id
 from likeliest.grading.release.sections import Sections
 
 LOADER_ID = "checks"
+TEXT, GIVEN = "--text", "--given"  # these end the ids of the cells that ask a question
 _CHECK_CALL = re.compile(r'check\("(\w+)", "([\w-]+)"\)')
 
 
@@ -29,18 +35,12 @@ def completed(notebook: NotebookNode, name: str, key: Key, sections: Sections) -
     positions = [_answer_position(cells, function) for function in key.functions]
     if positions != sorted(set(positions)):
         raise ValueError("Each function needs a cell of its own, in the order of the rubric.")
+    for question in key.questions:
+        _mark_model_answer(cells, question.name)
     _require_marked_answers(cells)
-    for position, function in reversed(list(zip(positions, key.functions, strict=True))):
+    for position, function in zip(positions, key.functions, strict=True):
         _require_declared_calls(cells[position].source, function, key)
-        after = position + 1
-        cells[after:after] = [
-            _locked(
-                f"{function.name}-{criterion.name}",
-                f'check("{function.name}", "{criterion.name}")',
-                criterion.points,
-            )
-            for criterion in function.criteria
-        ]
+    cells = [each for cell in cells for each in _surrounded(cell, key, sections)]
     loader = (
         "from likeliest.checks import load_checks\n\n"
         f'check = load_checks("{name}", release="{key.release}")'
@@ -52,10 +52,50 @@ def completed(notebook: NotebookNode, name: str, key: Key, sections: Sections) -
     return result
 
 
+def with_stubs(released: NotebookNode, key: Key) -> NotebookNode:
+    """nbgrader's own stub would not say which variable to set, or to what."""
+    stubs = {question.name: asking.stub(question) for question in key.questions}
+    for cell in (each for each in released.cells if grade_id(each) in stubs):
+        cell.source = stubs[cell.metadata.nbgrader.grade_id]
+        cell.metadata.nbgrader.checksum = compute_checksum(cell)
+    return released
+
+
+def _surrounded(cell: NotebookNode, key: Key, sections: Sections) -> Iterator[NotebookNode]:
+    """A cell, with a question's text above its answer, and the checks below any answer."""
+    name, tests = grade_id(cell) or "", {}
+    for function in (each for each in key.functions if each.name == name):
+        tests = {criterion.name: criterion.points for criterion in function.criteria}
+    for question in (each for each in key.questions if each.name == name):
+        tests = {CRITERION: question.points}
+        text, label = sections.linked(asking.prompt(question, question.versions[0])), name + TEXT
+        metadata = {"nbgrader": _metadata(label, locked=True)}
+        yield v4.new_markdown_cell(text, id=label[:64], metadata=metadata)
+        if code := asking.given(question.versions[0]):
+            yield _locked(name + GIVEN, code)
+    yield cell
+    for test, points in tests.items():
+        yield _locked(f"{name}-{test}", f'check("{name}", "{test}")', points)
+
+
 def _is_generated(cell: NotebookNode) -> bool:
-    grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
-    call = _CHECK_CALL.fullmatch(cell.source.strip())
-    return grade_id == LOADER_ID or bool(call and grade_id == "-".join(call.groups()))
+    name, call = grade_id(cell) or "", _CHECK_CALL.fullmatch(cell.source.strip())
+    is_check = bool(call and name == "-".join(call.groups()))
+    return is_check or name == LOADER_ID or name.endswith((TEXT, GIVEN))
+
+
+def _mark_model_answer(cells: list[NotebookNode], question: str) -> None:
+    """The whole cell that sets the question's variable is its model answer."""
+    sets = re.compile(rf"^{question} *=", re.MULTILINE)
+    found = [cell for cell in cells if cell.cell_type == "code" and sets.search(cell.source)]
+    if len(found) != 1 or grade_id(found[0]) not in (None, question):
+        raise ValueError(
+            f"The rubric asks {question}, so one cell must hold its model answer, as "
+            f"`{question} = ...`, and no other answer."
+        )
+    if "BEGIN SOLUTION" not in found[0].source:
+        found[0].source = f"### BEGIN SOLUTION\n{found[0].source.strip()}\n### END SOLUTION"
+    found[0].metadata["nbgrader"] = _metadata(question, solution=True)
 
 
 def _answer_position(cells: list[NotebookNode], function: FunctionKey) -> int:
