@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import PurePosixPath
 
 RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # by Windows
@@ -30,9 +31,15 @@ class Directory:
     """Finds students by their ids and names, as whole words among others."""
 
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        self._students: dict[str, set[str]] = {}
-        for name, student in (each for each in names if words(each[0])):
-            self._students.setdefault(name_key(name.replace(".", " ")), set()).add(student)
+        self._names = list(names)
+
+    @cached_property
+    def _students(self) -> dict[str, set[str]]:
+        students: dict[str, set[str]] = {}
+        for name, student in self._names:
+            if key := name_key(name.replace(".", " ")):
+                students.setdefault(key, set()).add(student)
+        return students
 
     def called(self, name: str) -> set[str]:
         return self._students.get(name_key(name.replace(".", " ")), set())
