@@ -2,18 +2,25 @@
 
 import io
 import json
+import os
 import re
+import shlex
+import socket
+import subprocess
 import zipfile
 
 import nbformat
 import pytest
+from playwright.sync_api import expect
 from uv import find_uv_bin
 
 from likeliest.site.installing import WHEEL
 from likeliest.version import VERSION
 from tests.install.helpers import (
+    GUIDE,
     LECTURE,
     NAME,
+    ROOT,
     downloaded,
     fetched,
     first_error,
@@ -35,6 +42,23 @@ def blocking_request(request_type, request="", timeout_sec=5, parent=None):
     return reply if request_type == "get_ipynb" else None
 page.blocking_request, reply = blocking_request, {{"ipynb": json.loads({!r})}}
 """
+# JupyterLab draws only the cells that are in view, so these go through its model.
+KERNEL_IS_READY = """() => {
+  const kernel = jupyterapp.shell.currentWidget.sessionContext.session?.kernel;
+  return kernel?.connectionStatus === "connected" && kernel.status === "idle";
+}"""
+OUTPUT_HOLDS = """text => jupyterapp.shell.currentWidget.model.toJSON().cells.some(
+  (cell) => JSON.stringify(cell.outputs ?? []).includes(text))"""
+SCROLL_TO_ERROR = """() => {
+  const { content, model } = jupyterapp.shell.currentWidget;
+  const failed = (cell) => cell.outputs?.some((output) => output.output_type === "error");
+  return content.scrollToItem(model.toJSON().cells.findIndex(failed));
+}"""
+RUN_IN_NEW_CELL = """async (code) => {
+  await jupyterapp.commands.execute("notebook:insert-cell-below");
+  jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel.setSource(code);
+  await jupyterapp.commands.execute("notebook:run-cell");
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +142,51 @@ def test_an_old_likeliest_is_upgraded_but_never_an_old_numpy(site, python, home)
         numpy.rename(packages_folder / "numpy-2.1.3.dist-info")
         assert execute(first)[1] == ""
         assert execute("print(__import__('likeliest').Gaussian.__name__)")[0] == "Gaussian\n"
+
+
+def test_the_guides_commands_lead_to_a_check_in_jupyterlab(site, home, tmp_path, page):
+    blocks = [each.get_text().strip() for each in page_at(f"{site}{GUIDE}.html").select("pre")]
+    unix, windows = (block for block in blocks if "jupyterlab" in block)
+    assert windows.replace("\\Scripts\\", "/bin/").replace("py -m", "python3 -m") == unix
+    make, install, start = map(shlex.split, unix.splitlines())
+    run(*make, cwd=home)
+    # From uv's cache, which saves pip a minute. Likeliest is left to the guide's command.
+    rest = "-c", ROOT / "requirements.txt", "jupyterlab", "scipy", "matplotlib"
+    run(find_uv_bin(), "pip", "install", "--python", install[0], *rest, cwd=home)
+    run(*install, cwd=home)
+    nbformat.write(downloaded(site), home / f"{NAME}.ipynb")
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = [
+        *(f"--port={port}", "--ip=127.0.0.1", "--no-browser", "--allow-root"),
+        "--expose-app-in-browser",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    folders = {f"JUPYTER_{each}_DIR": str(tmp_path / each) for each in ("CONFIG", "DATA")}
+    settings = os.environ | folders | {"JUPYTER_TOKEN": "student"}
+    lab = subprocess.Popen([*start, *options], cwd=home, env=settings, stderr=subprocess.PIPE)
+    try:
+        assert any(b"is running at" in line for line in lab.stderr)
+        page.set_default_timeout(90_000)
+        page.goto(f"http://127.0.0.1:{port}/lab/tree/{NAME}.ipynb?token=student")
+        expect(page.locator(".jp-InputPlaceholder")).to_contain_text("first", timeout=90_000)
+        page.wait_for_function(KERNEL_IS_READY)
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.get_by_text("Run All Cells", exact=True).click()
+        page.wait_for_function(OUTPUT_HOLDS, arg="divides by n-1")
+        page.evaluate(SCROLL_TO_ERROR)
+        with page.expect_popup() as opened:
+            page.locator(f".jp-OutputArea a[href^='{site}{LECTURE}.html#']").first.click()
+        heading = opened.value.get_by_role("heading", name=re.compile(r"\d\.? The covariance"))
+        expect(heading).to_be_in_viewport(timeout=90_000)
+        opened.value.close()
+
+        page.evaluate(RUN_IN_NEW_CELL, "check.final()")
+        page.wait_for_function(OUTPUT_HOLDS, arg="Automatic marks")
+        page.evaluate(RUN_IN_NEW_CELL, "def gaussian_nll(X, *_): return 0\ncheck.final()")
+        page.wait_for_function(OUTPUT_HOLDS, arg="does not hold the `gaussian_nll`")
+    finally:
+        lab.terminate()
+        lab.communicate()
