@@ -183,9 +183,8 @@ def test_the_guides_commands_lead_to_a_check_in_jupyterlab(site, home, tmp_path,
         expect(heading).to_be_in_viewport(timeout=90_000)
         opened.value.close()
 
-        page.evaluate(RUN_IN_NEW_CELL, "check.final()")
-        page.wait_for_function(OUTPUT_HOLDS, arg="Automatic marks")
         page.evaluate(RUN_IN_NEW_CELL, "def gaussian_nll(X, *_): return 0\ncheck.final()")
+        page.wait_for_function(OUTPUT_HOLDS, arg="Automatic marks")
         page.wait_for_function(OUTPUT_HOLDS, arg="does not hold the `gaussian_nll`")
     finally:
         lab.terminate()

@@ -26,11 +26,13 @@ def final_check(namespace: Namespace, functions: Iterable[str], file: str | Path
             print("Checking this notebook as it stands, from a fresh state.")
             return _check(copy)
     path = Path(file) if file else _own_file(namespace)
+    content = b""
     if path.is_file():
+        content = path.read_bytes()  # now, since Jupyter may save again during the check
         saved = time.strftime("%H:%M:%S on %d %B", time.localtime(path.stat().st_mtime))
         print(f"Checking {path.name} as saved at {saved}, from a fresh state.")
     _check(path)
-    if unsaved := [name for name in functions if _differs(namespace.get(name), path)]:
+    if unsaved := [name for name in functions if _differs(namespace.get(name), content)]:
         print(
             f"\nThe saved file does not hold the `{unsaved[0]}` that you last ran. "
             "Save the notebook, and run this cell again."
@@ -79,10 +81,10 @@ def _check(path: Path) -> None:
     print(f"\n{result.stdout}", end="")
 
 
-def _differs(function: object, path: Path) -> bool:
+def _differs(function: object, notebook: bytes) -> bool:
     try:
         ran = inspect.getsource(function)  # type: ignore[arg-type]
     except (OSError, TypeError):
         return False
-    saved = "".join("".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"])
+    saved = "".join("".join(cell["source"]) for cell in json.loads(notebook)["cells"])
     return "".join(ran.split()) not in "".join(saved.split())
