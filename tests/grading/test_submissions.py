@@ -100,6 +100,8 @@ def graded(released, tmp_path_factory):
         hand_in(root, student, {"mean_wait": other}, file=file)
     give(root, "reworded", {}, {ESSAY: "It grows."})
     give(root, "reworded", {}, {ESSAY: WORDS}, file="old.ipynb")
+    give(root, "copy-comment", {})
+    give(root, "copy-comment", {}, {"mean_wait": f"{RIGHT}  # {WORDS}"}, file="old.ipynb")
     give(root, "damaged", {"final.ipynb": '{"cells": ['})
     give(root, "imports", {"mine.py": RIGHT}, {"mean_wait": "from mine import *"})
     return root, likeliest(root, "grade", NAME)
@@ -112,6 +114,7 @@ def root(graded, tmp_path):
 
 def test_a_blank_part_waits_only_if_something_is_beside_it(graded):
     waiting = [*TEXTS, *PICTURES, *OTHERS, "comment", "scratch", "refers", "reworded"]
+    waiting += ["copy-comment"]
     assert states(graded[0]) == {
         **dict.fromkeys(waiting, ("waiting", 4, None)),
         **dict.fromkeys(["blank", "backup", "imports"], ("done", 4, 4)),

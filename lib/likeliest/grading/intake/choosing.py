@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 from likeliest.files import fingerprint
 from likeliest.grading.intake import doubts
-from likeliest.grading.intake.cells import Document, Exhibit, tidy
+from likeliest.grading.intake.cells import Document, Exhibit, SentCell, tidy
 from likeliest.grading.intake.rebuilding import Rebuilt, rebuild
 from likeliest.grading.intake.sorting import Pile
 from likeliest.grading.intake.template import Template
-from likeliest.grading.intake.written import is_prose
+from likeliest.grading.intake.written import is_prose, remarks_in_code, unanswered
 
 
 def choose(pile: Pile, template: Template) -> Rebuilt:
@@ -36,6 +36,9 @@ def choose(pile: Pile, template: Template) -> Rebuilt:
         chosen.repairs.insert(0, f"'{path}' was taken as '{name}'.")
     for other in others:
         _account_for(other, chosen)
+    parts = [slot.grade_id for _, slot in unanswered(chosen.cells, template) if slot.kind != "code"]
+    if parts and (remarks := remarks_in_code((c for v in versions for c in v.cells), template)):
+        chosen.exhibits.append(Exhibit("Comments in the code", [SentCell("raw", remarks)], parts))
     return chosen
 
 

@@ -13,8 +13,6 @@ from likeliest.grading.intake.template import Slot
 
 def since_the_copy(work: Rebuilt, releases: Releases) -> list[Doubt]:
     template, sent, release = work.template, work.sent, work.document.release
-    if work.is_missing:
-        return []
     changed_checks = releases.changed_since(release)
     is_unknown = changed_checks is None and not any(release in s.source for s in template.slots)
     present = [slot.place for slot in template.slots if slot.tracked and slot.index in sent]

@@ -10,6 +10,7 @@ import mimetypes
 import re
 import subprocess
 import sys
+import time
 from base64 import b64encode
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -28,7 +29,7 @@ from likeliest.grading.markup.inert import PICTURE_ENDINGS
 ARCHIVES = (".zip", ".docx", ".odt")
 BODIES = ("/word/document.xml", ".odt/content.xml")
 DOCUMENTS = (*PICTURE_ENDINGS, ".svg", ".heic", ".pdf", ".doc", ".docx", ".odt", ".html", ".md")
-MAX_TEXT, MAX_MARKUP, PDF_SECONDS = 25_000, 5 * MB, 20
+MAX_TEXT, MAX_MARKUP, PDF_SECONDS = 25_000, 5 * MB, 60
 
 
 def exhibits_of(
@@ -43,10 +44,11 @@ def exhibits_of(
     rest = [each for each in pile.entries if each.path not in accounted_for]
     require_size("The rest of the submission", sum(e.size for e in rest), limits.other_bytes)
     rest = [each for each in rest if each.read() not in given and not _is_used(each, chosen)]
-    rest += [attached for each in chosen for attached in each.document.attached]
+    rest += [attached for each in pile.notebooks.values() for attached in each.attached]
     rest = [part for each in rest for part in _parts(each, limits) if part.size]
     require_size("What the marker must see", sum(e.size for e in rest), limits.other_bytes)
-    return [*shown, *filter(None, map(_exhibit, rest))]
+    deadline = time.monotonic() + PDF_SECONDS
+    return [*shown, *filter(None, (_exhibit(each, deadline) for each in rest))]
 
 
 def _is_used(entry: Entry, chosen: Sequence[Rebuilt]) -> bool:
@@ -55,7 +57,7 @@ def _is_used(entry: Entry, chosen: Sequence[Rebuilt]) -> bool:
     if path.suffix == ".py":
         return any(each.document.imports & {path.stem, path.parent.name} for each in chosen)
     if path.suffix.lower() not in DOCUMENTS:
-        quoted = re.compile(rf"(?m)^[^#\n]*{re.escape(path.name)}[\"']")
+        quoted = re.compile(rf"(?m)^[^#\n]*[\"'/]{re.escape(path.name)}[\"']")
         code = (cell.source for cell in cells if cell.kind == "code" and path.name in cell.source)
         return path.name.endswith(key_filename("")) or any(map(quoted.search, code))
     if mimetypes.guess_type(path.name)[0] not in markup.IMAGE_TYPES or entry.size > 9 * MB:
@@ -78,17 +80,17 @@ def _parts(entry: Entry, limits: IntakeLimits) -> Iterator[Entry]:
         yield from [each] if ending == ".zip" or is_content else []
 
 
-def _exhibit(entry: Entry) -> Exhibit | None:
+def _exhibit(entry: Entry, deadline: float) -> Exhibit | None:
     name, ending, data = str(entry.path), entry.path.suffix.lower(), entry.read()
     stem = f"shown-{fingerprint([data])[:16]}"
     if ending in PICTURE_ENDINGS:
         return Exhibit(name, file=stem + ending, content=data)
-    if data.startswith(b"%PDF") and (plain := _without_scripts(data)):
+    if data.startswith(b"%PDF") and (plain := _without_scripts(data, deadline)):
         return Exhibit(name, file=f"{stem}.pdf", content=plain)
-    cell = _readable(name, ending, data[:MAX_MARKUP])
-    if cell and not (cell.source.strip() or cell.attachments):
-        return None  # Moodle can send a page of online text in which nothing was typed.
-    return Exhibit(name, [cell] if cell else [], file=f"{stem}.bin", content=data)
+    if not (cell := _readable(name, ending, data[:MAX_MARKUP])):
+        return Exhibit(name, file=f"{stem}.bin", content=data)
+    # Moodle can send a page of online text in which nothing was typed.
+    return Exhibit(name, [cell]) if cell.source.strip() or cell.attachments else None
 
 
 def _readable(name: str, ending: str, data: bytes) -> SentCell | None:
@@ -98,8 +100,8 @@ def _readable(name: str, ending: str, data: bytes) -> SentCell | None:
     if ending == ".svg":
         drawing = {"image/svg+xml": b64encode(data).decode()}
         return SentCell("markdown", "", attachments={"drawing": drawing})
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if not text or "\0" in text:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    if not text or "\0" in text or ending == ".pdf":
         return None
     if name.endswith(BODIES):
         text = html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"</(w|text):[ph]>", "\n", text)))
@@ -107,16 +109,16 @@ def _readable(name: str, ending: str, data: bytes) -> SentCell | None:
         with contextlib.suppress(RecursionError):
             prose = markdownify(text, escape_underscores=False, escape_asterisks=False)
             return SentCell("markdown", prose)
-    rest = "\n[The rest is in the file.]" if len(text) > MAX_TEXT else ""
+    rest = "\n[The rest is in the file, in submitted/.]" if len(text) > MAX_TEXT else ""
     return SentCell("markdown" if ending == ".md" else "raw", text[:MAX_TEXT] + rest)
 
 
-def _without_scripts(pdf: bytes) -> bytes:
+def _without_scripts(pdf: bytes, deadline: float) -> bytes:
     """In a process of its own, which a damaged file can neither hang nor exhaust. Empty if so."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("pdf.py"))]
     try:
         return subprocess.check_output(
-            command, input=pdf, stderr=subprocess.DEVNULL, timeout=PDF_SECONDS
+            command, input=pdf, stderr=subprocess.DEVNULL, timeout=deadline - time.monotonic()
         )
     except subprocess.SubprocessError:
         return b""

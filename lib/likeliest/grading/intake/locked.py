@@ -38,6 +38,7 @@ def restore_locked(cells: list[SentCell], template: Template) -> Iterator[str]:
             yield _edit_report(slot, own)
         elif cell.kind != slot.kind:
             yield f"{title(slot)} had been turned into a {cell.kind} cell, and was turned back."
+        cell.kind, cell.source = slot.kind, slot.source
         result += kept
     cells[:] = result
     missing = [s for s in template.slots if s.index not in seen and not s.is_answer and s.released]

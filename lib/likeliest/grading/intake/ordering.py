@@ -65,11 +65,11 @@ def _next_move(
         return None
     defined_by: dict[str, SentCell] = {}
     stubbed: set[str] = set()
-    needs = [(name, test) for name in sorted(code.uses(_source(test, template)))]
+    needs = [(name, test) for name in sorted(code.uses(test.source))]
     for cell in cells[:place]:
-        if _kind(cell, template) != "code":
+        if cell.kind != "code":
             continue
-        names = code.binds(_source(cell, template))
+        names = code.binds(cell.source)
         if cell.slot is not None and (slot := template.slots[cell.slot]).is_answer:
             unwritten = names if tidy(cell.source) == slot.released else _placeholders(cell)
             stubbed |= unwritten
@@ -103,12 +103,3 @@ def _defining(name: str, later: list[SentCell], cells: list[SentCell]) -> list[S
             break
         run.append(cell)
     return run
-
-
-def _source(cell: SentCell, template: Template) -> str:
-    locked = cell.slot is not None and template.slots[cell.slot].is_locked
-    return template.slots[cell.slot or 0].source if locked else cell.source
-
-
-def _kind(cell: SentCell, template: Template) -> str:
-    return cell.kind if cell.slot is None else template.slots[cell.slot].kind

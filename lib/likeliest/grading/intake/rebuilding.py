@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
@@ -20,7 +20,6 @@ from likeliest.grading.intake.template import Slot, Template
 from likeliest.grading.intake.written import (
     point_to_stray_answers,
     release_borrowed_cells,
-    remarks_in_code,
     settle_written,
 )
 
@@ -36,7 +35,7 @@ class Rebuilt:
     """Each answer that is not the stub, and each helper, to compare versions by."""
     repairs: list[str]
     doubts: list[Doubt]
-    exhibits: list[Exhibit]
+    exhibits: list[Exhibit] = field(default_factory=list)
 
     @property
     def is_missing(self) -> bool:
@@ -44,8 +43,11 @@ class Rebuilt:
 
     @property
     def has_code(self) -> bool:
-        asked = [s.grade_id for s in self.template.slots if s.is_answer and not s.is_marked_by_hand]
-        return not asked or any(name in asked or " " in name for name in self.answers)
+        """Whether any code was written for the tests, if any was asked for."""
+        slots = self.template.slots
+        is_asked = any(slot.is_answer and not slot.is_marked_by_hand for slot in slots)
+        written = {slot.grade_id for slot in slots if slot.is_marked_by_hand}
+        return not is_asked or not written.issuperset(self.answers)
 
     def notebook(self, files: Sequence[Exhibit]) -> Json:
         """With a cell at the end for each of the files, and for each of its own exhibits."""
@@ -78,8 +80,7 @@ def rebuild(document: Document, template: Template) -> Rebuilt:
     said += raise_definitions(cells, template)
     repairs = [each for each in said if isinstance(each, str)]
     doubts = [each for each in said if isinstance(each, Doubt)]
-    remarks = [*remarks_in_code(cells, template)]
-    return Rebuilt(document, template, cells, sent, answers, repairs, doubts, remarks)
+    return Rebuilt(document, template, cells, sent, answers, repairs, doubts)
 
 
 def _answers(cells: list[SentCell], template: Template) -> dict[str, str]:

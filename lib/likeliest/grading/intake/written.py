@@ -6,7 +6,7 @@ only when the student handed in nothing else that could be the answer.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from likeliest.grading.intake.cells import Exhibit, SentCell, added_text, tidy
 from likeliest.grading.intake.matching import gap
@@ -107,21 +107,17 @@ def unanswered(cells: list[SentCell], template: Template) -> list[tuple[SentCell
     return [(c, s) for c, s in filled if s.is_marked_by_hand and tidy(c.source) == s.released]
 
 
-def remarks_in_code(cells: list[SentCell], template: Template) -> Iterator[Exhibit]:
-    """The student's comments and quoted sentences, for the written parts that are blank."""
-    if not (parts := [s.grade_id for _, s in unanswered(cells, template) if s.kind != "code"]):
-        return
-    answers = {None, *(slot.index for slot in template.slots if not slot.is_locked)}
+def remarks_in_code(cells: Iterable[SentCell], template: Template) -> str:
+    """The student's comments and quoted sentences. Cells with nothing else count as prose."""
     given = "\n".join(slot.source for slot in template.slots)
-    remarks = [
+    remarks = (
         text
         for cell in cells
-        if cell.kind == "code" and cell.slot in answers and not is_prose(cell)
+        if cell.kind == "code" and not (cell.slot is None and is_prose(cell))
         for found in STRING_OR_COMMENT.finditer(cell.source)
         if SENTENCE.match(text := found[0].strip()) and text not in given
-    ]
-    if remarks:
-        yield Exhibit("Comments in the code", [SentCell("raw", "\n".join(remarks))], parts)
+    )
+    return "\n".join(dict.fromkeys(remarks))
 
 
 def point_to_stray_answers(

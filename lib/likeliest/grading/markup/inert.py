@@ -19,6 +19,7 @@ PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _ACTIVE = re.compile(r"<|\]\s*[(:]|```|~~~|\\(?:href|def|let|newcommand|require|style|unicode)")
 _ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOT_MARKDOWN = str.maketrans({character: f"&#{ord(character)};" for character in "\r\n\\$`"})
+_ANCHOR = Markup('<div id="{}" style="scroll-margin-top:5em"></div>')
 _NOTE = Markup('<div class="alert alert-info">Also handed in: {}</div>')
 _PICTURE = Markup('<a href="{file}" target="_blank"><img src="{file}" alt="{name}"></a>')
 _VIEWS = {
@@ -43,7 +44,8 @@ def as_typed(cell: Json) -> str:
 def rendered(cell: Json) -> Markup:
     """The HTML for a Markdown cell of an inert notebook."""
     source = text_of(cell["source"])
-    return Markup(source) if as_typed(cell) != source else markup.markdown(source)
+    html = Markup(source) if as_typed(cell) != source else markup.markdown(source)
+    return _ANCHOR.format(cell["id"]) + html if "exhibit" in cell["metadata"] else html
 
 
 def listing(cell: Json, typed: str) -> Markup:
@@ -64,9 +66,7 @@ def beside(notebook: Json, cell: Json) -> Markup:
     That file lies beside the graded notebook. One that a browser cannot safely show is downloaded.
     """
     if about := cell["metadata"].get("exhibit"):
-        ending = about["file"].partition(".")[2]
-        view = _VIEWS.get(ending, _PICTURE)
-        return (Markup('<a id="{id}"></a>') + view).format(id=cell["id"], **about)
+        return _VIEWS.get(about["file"].partition(".")[2], _PICTURE).format(**about)
     link, shown = Markup('<a href="#{}">{}</a>'), exhibits(notebook, grade_id(cell))
     links = [link.format(each["id"], each["metadata"]["exhibit"]["name"]) for each in shown]
     return _NOTE.format(Markup(", ").join(links)) if links else Markup()
