@@ -6,12 +6,16 @@ import json
 import os
 import tracemalloc
 import zipfile
+from datetime import datetime
 
 import jupytext
 import nbformat
 import pytest
 from nbconvert import PythonExporter
 
+from likeliest.course import MARKER, Course
+from likeliest.grading.assignment import Assignment
+from likeliest.grading.intake import Intake
 from tests.intake.helpers import (
     FULL,
     MEAN,
@@ -209,6 +213,32 @@ def test_a_mark_in_doubt(tmp_path, case):
     files, passing, raised = IN_DOUBT[case]
     submission = hand_in(tmp_path, files)
     assert (passed(submission.notebooks["averages"]), doubts(submission)) == (passing, raised)
+
+
+TIMES = {
+    "2027-01-30 15:00:00.000000 UTC": True,
+    "2027-01-30 15:00": True,
+    "2027-01-30T15:00Z": True,
+    "2027-01-30 16:00 +01:00": True,
+    "2027-01-30 16:00 +0100": True,
+    "2027-01-30 10:00 EST": True,
+    "2027-01-30 07:00 PST": True,
+    "30/01/2027 15:00": True,
+    "30 Jan 2027, 3pm": True,
+    "01/02/2027 15:00": False,
+    "2027-01-30 15:00 AEDT": False,
+    "2027-01-30 18:00 UTC+3": False,
+    "5": False,
+}
+
+
+@pytest.mark.parametrize("text", TIMES)
+def test_a_time_is_read_rightly_or_is_in_doubt(tmp_path, text):
+    hand_in(tmp_path, {"averages.ipynb": GOOD, "timestamp.txt": text.encode()})
+    (tmp_path / MARKER).write_text("c.Exchange.timezone = 'America/Los_Angeles'")
+    submission = Intake(Assignment(Course(tmp_path), "task")).read("student")
+    expected = (datetime(2027, 1, 30, 15), {}) if TIMES[text] else (None, {"bad-time": set()})
+    assert (submission.timestamp, doubts(submission)) == expected
 
 
 def as_node(work):

@@ -61,13 +61,20 @@ class Intake:
         folder = self._assignment.folder("submitted", student)
         unread = Submission(student, folder_digest(folder))
         try:
-            unread = _with_slips(unread, folder)
+            unread = self._with_slips(unread, folder)
             return self._with_work(unread, Pile.of(folder, self._templates, self._limits))
         except Held as held:
             return replace(unread, doubts=(doubts.unusable([held]),))
         except Exception as error:
             cause = f"The grader failed to read it: {type(error).__name__}: {error}"
             return replace(unread, doubts=(fault(cause),))
+
+    def _with_slips(self, unread: Submission, folder: Path) -> Submission:
+        slips, zone = slips_in(folder), self._assignment.settings.get("Exchange", "timezone", "UTC")
+        try:
+            return replace(unread, slips=slips, timestamp=time_on(slips, zone))
+        except Held as held:
+            return replace(unread, slips=slips, doubts=(doubts.bad_time(str(held)),))
 
     def _with_work(self, unread: Submission, pile: Pile) -> Submission:
         if doubt := pile.why_nothing_to_grade():
@@ -91,11 +98,3 @@ class Intake:
             repairs=tuple(dict.fromkeys(repairs)),
             doubts=tuple(raised),
         )
-
-
-def _with_slips(unread: Submission, folder: Path) -> Submission:
-    slips = slips_in(folder)
-    try:
-        return replace(unread, slips=slips, timestamp=time_on(slips))
-    except Held as held:
-        return replace(unread, slips=slips, doubts=(doubts.bad_time(str(held)),))

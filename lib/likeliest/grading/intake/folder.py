@@ -3,10 +3,14 @@
 import contextlib
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+
+from dateutil.parser import parse
+from dateutil.tz import gettz, tzoffset
 
 from likeliest.errors import Held
 from likeliest.files import fingerprint
@@ -49,18 +53,19 @@ def slips_in(folder: Path) -> dict[str, bytes]:
     return {name: content for name, content in slips.items() if content}
 
 
-def time_on(slips: Mapping[str, bytes]) -> datetime | None:
-    """In UTC, as nbgrader reads it."""
+def time_on(slips: Mapping[str, bytes], zone: str) -> datetime | None:
+    """In UTC. `zone` is the course's, which says what a name such as PST stands for."""
     if not (text := slips.get(TIMESTAMP, b"").decode("utf-8-sig", "replace").strip()):
         return None
-    with contextlib.suppress(ValueError):
-        if (moment := datetime.fromisoformat(text.removesuffix(" UTC"))).tzinfo is None:
-            return moment
-    from nbgrader.utils import parse_utc  # slow to import, so kept for the rarer forms
 
-    try:
-        return parse_utc(text)
-    except (ValueError, OverflowError):
-        raise Held(
-            f"{TIMESTAMP} holds {text[:60]!r}, not a time such as 2026-01-30 15:00:00 UTC."
-        ) from None
+    def zone_for(name: str | None, offset: int | None) -> tzinfo | int | None:
+        return (gettz(name) or gettz(zone)) if name and offset is None else offset or 0
+
+    with contextlib.suppress(ValueError, OverflowError):
+        moment = parse(text, tzinfos=zone_for)
+        is_known_zone = isinstance(moment.tzinfo, tzoffset) or str(moment.tzname()) in text
+        is_ambiguous = re.match(r"\d\d?\W+\d", text) and moment.month != moment.day <= 12
+        is_inverted = re.search(r"(UTC|GMT)[+-]", text)  # POSIX reads UTC+3 as west, people as east
+        if str(moment.year) in text and is_known_zone and not (is_ambiguous or is_inverted):
+            return moment.astimezone(UTC).replace(tzinfo=None)
+    raise Held(f"{TIMESTAMP} holds {text[:60]!r}, not a time such as 2026-01-30 15:00:00 UTC.")
