@@ -146,7 +146,7 @@ def test_a_mark_stands_for_what_was_shown(root):
     for student in ("photo", "refers"):
         (root / "submitted" / student / NAME / "IMG 1.JPG").write_bytes(drawn("jpg", "No."))
     give(root, "comment", {}, {"mean_wait": f"{RIGHT}  # It grows."})
-    give(root, "pdf", {}, {"mean_wait": RATE})
+    give(root, "pdf", {}, {"mean_wait": RATE})  # which changes nothing that was shown
     likeliest(root, "grade", NAME)
     now = states(root)
     assert [now[student][2] for student in ("photo", "refers", "comment", "pdf")] == [

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+from likeliest.files import fingerprint
 from likeliest.grading.assignment.notebooks import Json
 from likeliest.grading.doubt import Doubt
 from likeliest.grading.intake import code
@@ -55,7 +56,8 @@ class Rebuilt:
         self.repairs += point_to_stray_answers(self.cells, self.template, exhibits)
         notebook = _notebook(self.cells, self.template)
         by_hand = [slot.grade_id for slot in slots if slot.tracked and slot.tracked.is_manual]
-        notebook["cells"] += [_shown(each, n, by_hand) for n, each in enumerate(exhibits, 1)]
+        shown = (_shown(each, by_hand) for each in exhibits)
+        notebook["cells"] += {cell["id"]: cell for cell in shown}.values()
         return notebook
 
 
@@ -143,7 +145,7 @@ def _own(cell: SentCell) -> dict[str, Any]:
     return {"cell_type": cell.kind, "source": cell.source} | attachments
 
 
-def _shown(exhibit: Exhibit, number: int, by_hand: Sequence[str]) -> Json:
+def _shown(exhibit: Exhibit, by_hand: Sequence[str]) -> Json:
     quoted = [_own(c if c.kind == "markdown" else replace(c, kind="raw")) for c in exhibit.cells]
     # Jupyter calls every pasted picture image.png, so each cell's get names of their own.
     texts = [c["source"].replace("attachment:", f"attachment:{n}-") for n, c in enumerate(quoted)]
@@ -155,4 +157,6 @@ def _shown(exhibit: Exhibit, number: int, by_hand: Sequence[str]) -> Json:
     source = "\n\n".join([f"### Also handed in: `{exhibit.name}`", *texts])
     about = {"name": exhibit.name, "file": exhibit.file, "parts": [*(exhibit.parts or by_hand)]}
     cell = _own(SentCell("markdown", source, attachments=pictures))
-    return cell | {"id": f"exhibit-{number}", "metadata": {"exhibit": about}}
+    # A mark rests on this cell, so its id must not depend on what else is shown.
+    digest = fingerprint([repr(cell), exhibit.file])[:16]
+    return cell | {"id": f"exhibit-{digest}", "metadata": {"exhibit": about}}
