@@ -33,10 +33,10 @@ WORDS = "The rate is divided by twenty-four."
 SCRIPT = "<script>top.ran=1</script>"
 
 
-def drawn(kind, words=WORDS):
+def drawn(kind, words=WORDS, dpi=100):
     figure, file = Figure((4, 1)), io.BytesIO()
     figure.text(0.1, 0.5, words)
-    figure.savefig(file, format=kind)
+    figure.savefig(file, format=kind, dpi=dpi)
     return file.getvalue()
 
 
@@ -70,7 +70,7 @@ TEXTS = {
     "online": {"onlinetext.html": f"<p onclick=top.ran=1>{WORDS}</p>{SCRIPT}<img src=x>"},
 }
 PICTURES = {
-    "photo": {"IMG 1.JPG": drawn("jpg")},
+    "photo": {"IMG 1.JPG": drawn("jpg", dpi=500)},
     "zipped": {"photos.zip": zipped({"1.png": drawn("png")})},
     "drawing": {"a.svg": drawn("svg").replace(b"<svg ", b'<svg onload="top.ran=1" ')},
 }
@@ -183,7 +183,9 @@ def test_formgrader_shows_it_all_and_runs_none_of_it(root, page, tmp_path):
         for student in (*TEXTS, "comment", "reworded"):
             expect(visit(student)).to_contain_text(WORDS)
         for student in PICTURES:
-            assert visit(student).locator("img").evaluate("image => image.naturalWidth") > 300
+            picture = visit(student).locator("img")
+            assert picture.evaluate("image => image.naturalWidth") > 300
+            assert picture.bounding_box()["width"] < page.viewport_size["width"]
         download = fetched(visit("unknown").locator("[download]").get_attribute("href"))
         assert download.headers["content-type"] == "application/octet-stream"
         pdf = fetched(visit("pdf").locator("iframe").get_attribute("src"))

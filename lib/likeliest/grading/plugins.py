@@ -37,8 +37,11 @@ from likeliest.grading.release import ensure_released, release
 
 Resources = dict[str, Any]
 
-# As in the feedback page: without a maths font, a hat would sit on its letter.
-RAISED_HATS = Markup("<style>mover[accent]>:last-child{transform:translateY(-.14em)}</style>")
+# Without a maths font, a hat would sit on its letter. Formgrader lets a photo run off the page.
+STYLE = Markup(
+    "<style>mover[accent]>:last-child{transform:translateY(-.14em)}"
+    ".rendered_html img{max-width:100%!important}.rendered_html pre{word-break:normal}</style>"
+)
 MODEL_ANSWER = Markup('<details class="well well-sm"><summary>▸ Model answer</summary>{}</details>')
 
 
@@ -185,7 +188,7 @@ class MarkingView(Preprocessor):
             guide = inert.beside(nb, cell) + (MODEL_ANSWER.format(_given(model)) if model else "")
             if cell.cell_type == "markdown":
                 view = _given(cell) if cell.source in assignment.texts else inert.rendered(cell)
-                cell.source = inert.html_block(view + guide + RAISED_HATS)
+                cell.source = inert.html_block(view + guide + STYLE)
             elif guide and cell.cell_type == "code":
                 cell.outputs.append(v4.new_output("display_data", {"text/html": str(guide)}))
         return nb, resources
