@@ -16,9 +16,9 @@ import numpy as np
 
 from likeliest.checks import FunctionKey, Key, Rubric, codec, evaluate
 from likeliest.checks.arguments import Recipe, built, contents, relayed
-from likeliest.checks.values import is_value
 from likeliest.checks.questions.declaring import Question
 from likeliest.checks.questions.drawing import with_answers
+from likeliest.checks.values import is_value
 from likeliest.errors import CourseError
 
 SLACK = 2
