@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from likeliest.course import MARKER, Course
-from tests.grading.helpers import hand_in, likeliest, page_of, scores, states, text_in
+from tests.grading.helpers import edit, hand_in, likeliest, page_of, scores, states, text_in
 from tests.grading.kinds.assignment import NAME, RIGHT, WRONG, write_into
 
 HELPERS = ("fit_poisson", "bootstrap_error", "group_means")
@@ -44,6 +44,15 @@ def earned(root, student):
 def test_a_rubric_that_allows_for_its_methods_is_released_without_a_warning(course):
     assert "out of 21 points" in course[1]
     assert "Warning" not in course[1]
+
+
+def test_release_warns_of_what_a_rubric_does_not_allow_for_and_carries_on(released, tmp_path):
+    root = shutil.copytree(released, tmp_path / "course")
+    old = "return Exponential.fit(x).mean"
+    edit(root, "rubric.py", old, "return optimize.brentq(lambda m: np.sum(x - m), 0, 1e9)")
+    edit(root, "rubric.py", "import numpy as np", "import numpy as np\nfrom scipy import optimize")
+    printed = likeliest(root, "release", "waits")
+    assert "Warning: in waits, mean_wait: the reference looks iterative" in printed
 
 
 def test_right_answers_get_full_marks_and_wrong_ones_none_and_nobody_is_held(course):

@@ -19,7 +19,7 @@ from likeliest.checks.key import Case, FunctionKey, Key, evaluate
 from likeliest.checks.rubric import Function, Rubric
 from likeliest.checks.sources import code_of, node_of
 from likeliest.checks.symmetries import holds_labels
-from likeliest.checks.values import parts, plain
+from likeliest.checks.values import Array, parts, plain
 
 OPTIMISERS = (
     "scipy.optimize.",
@@ -31,13 +31,14 @@ OPTIMISERS = (
     "sklearn.svm.",
 )
 CLUSTERERS = ("scipy.cluster.", "sklearn.cluster.", "sklearn.mixture.")
+LINEAR_ALGEBRA = ("numpy.linalg", "scipy.linalg")
 DECOMPOSITIONS = ("eig", "eigh", "svd")
 RANDOM_NAMES = {"random", "default_rng", "rvs", "RandomState"}
 MANY_STEPS = 20
 SMALL = 1e-3  # a loop that ends on a number as small as this is waiting to converge
 MARGIN = 1.5  # the largest scatter seen is about 2.5 standard deviations
 
-Alter = Callable[[Sequence[Any]], None]
+Alter = Callable[[str, Sequence[Array]], None]
 
 
 def cautions(rubric: Rubric, key: Key) -> Iterator[str]:
@@ -151,28 +152,30 @@ def _depends_on(alter: Alter, function: Function, cases: Sequence[Case], modules
 
     Notes in `modules` those whose code the reference ran.
     """
+    decomposed = False
 
     def watch(frame: FrameType, event: str, result: object) -> None:
+        nonlocal decomposed
         modules.add(module := str(frame.f_globals.get("__name__")))
-        is_linalg = module.startswith(("numpy.linalg", "scipy.linalg"))
-        if event == "return" and is_linalg and frame.f_code.co_name in DECOMPOSITIONS:
-            alter([frame.f_code.co_name, *(result if isinstance(result, tuple) else [result])])
+        name, is_linalg = frame.f_code.co_name, module.startswith(LINEAR_ALGEBRA)
+        if event == "return" and is_linalg and name in DECOMPOSITIONS and isinstance(result, tuple):
+            alter(name, result)
+            decomposed = True
 
     def altered(*arguments: Any) -> Any:
         sys.setprofile(watch)  # `attempt` puts the earlier one back
         return call(function.reference, arguments, function.methods)
 
     values = [attempt({"altered": altered}, "altered", case.arguments).value for case in cases]
-    return not all(map(Case.accepts, cases, values))
+    return decomposed and not all(map(Case.accepts, cases, values))
 
 
-def _flip_signs(returned: Sequence[Any]) -> None:
-    for vectors in returned[1:]:
-        if len(returned) > 2 and np.ndim(vectors) == 2:
+def _flip_signs(_: str, returned: Sequence[Array]) -> None:
+    for vectors in returned:
+        if vectors.ndim == max(each.ndim for each in returned):
             vectors *= -1
 
 
-def _reverse_eig(returned: Sequence[Any]) -> None:
-    for part in returned[1:] if returned[0] == "eig" else ():
-        if isinstance(part, np.ndarray):
-            part[...] = part[..., ::-1].copy()
+def _reverse_eig(name: str, returned: Sequence[Array]) -> None:
+    for part in returned if name == "eig" else ():
+        part[...] = part[..., ::-1].copy()

@@ -67,10 +67,10 @@ def holds_labels(part: Array) -> bool:
 
 def _order(got: Parts, want: Parts) -> Iterator[Parts]:
     """One new order for the rows of the first array, and for all that has as many rows."""
-    count = next((len(part) for part in want if part.ndim), 0)
-    if count < 2:
+    leader = next((i for i, part in enumerate(want) if part.ndim and part.size), None)
+    if leader is None:
         return
-    leader = next(i for i, part in enumerate(want) if part.ndim)
+    count = len(want[leader])
     # Eigenvectors go with their eigenvalues by column, and a mixture's means by row.
     for first in (True, False):
         axes = [_axis(part, count, first or i == leader) for i, part in enumerate(want)]
@@ -104,13 +104,11 @@ def _as_numbers(got: Array, want: Array) -> tuple[Array, Array]:
     else:
         both = np.stack([got, want]) / scale(want.astype(float))
         numbers = np.nan_to_num(both, nan=3, posinf=2, neginf=-2)
-    return numbers[0], numbers[1]
+    return numbers[0].astype(float), numbers[1].astype(float)
 
 
 def _pairings(got: Array, want: Array) -> Iterator[Array]:
     """Orders of the rows of `got`. Sorting is quick, but a near tie can mislead it."""
-    if not got.size:
-        return
     ours, theirs = (np.lexsort(table.round(9).T[::-1]) for table in (got, want))
     yield ours[np.argsort(theirs)]
     if got.size * len(got) <= MAX_PAIRED:
