@@ -84,6 +84,7 @@ def passes(source, key, lenient=False):
         (MEANS, np.array([1.5, 2.5])),
         ([1.5, 2.5], pd.Series([1.5, 2.5])),
         (np.eye(2), pd.DataFrame(np.eye(2))),
+        (pd.concat([MEANS.rename("x")] * 2, axis=1), np.array([[1.5, 1.5], [2.5, 2.5]])),
         ({}, {}),
     ],
 )

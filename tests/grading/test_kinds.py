@@ -48,11 +48,20 @@ def test_a_rubric_that_allows_for_its_methods_is_released_without_a_warning(cour
 
 def test_release_warns_of_what_a_rubric_does_not_allow_for_and_carries_on(released, tmp_path):
     root = shutil.copytree(released, tmp_path / "course")
-    old = "return Exponential.fit(x).mean"
+    old = "return 1 / Exponential.fit(x).rate"
     edit(root, "rubric.py", old, "return optimize.brentq(lambda m: np.sum(x - m), 0, 1e9)")
     edit(root, "rubric.py", "import numpy as np", "import numpy as np\nfrom scipy import optimize")
     printed = likeliest(root, "release", "waits")
     assert "Warning: in waits, mean_wait: the reference looks iterative" in printed
+
+
+def test_voiding_every_criterion_leaves_the_written_marks(root):
+    edit(root, "rubric.py", '"typical", typical, 3', '"typical", typical, 0')
+    edit(root, "rubric.py", '"edge", one_wait, 1', '"edge", one_wait, 0')
+    assert "out of 2 points (0 automatic)" in likeliest(root, "grade", "waits")
+    found = states(root)
+    assert found["student-1"] == found["student-2"]
+    assert found["student-2"][1] == 0
 
 
 def test_right_answers_get_full_marks_and_wrong_ones_none_and_nobody_is_held(course):

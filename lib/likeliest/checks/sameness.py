@@ -140,10 +140,11 @@ def _bare(value: Value) -> Value:
     """A pandas object without its labels, for where an array will do."""
     if not isinstance(value, Named) or value.kind == "dict":
         return value
-    columns = parts(value)[1:]
-    if len({is_text(column) for column in columns}) != 1:
+    index, *columns = parts(value)
+    if len({is_text(column) for column in columns}) > 1:
         return value
-    return columns[0] if value.kind == "Series" else np.column_stack(columns)
+    table = np.array(columns).reshape(len(columns), len(index)).T
+    return table[:, 0] if value.kind == "Series" and columns else table
 
 
 def _is_numbered(table: Named) -> bool:

@@ -89,9 +89,8 @@ def _names(noun: str, labels: Iterable[object]) -> tuple[str, ...]:
     names = tuple(f"{noun} {_label(each, quoted=True)}" for each in labels)
     if len(names) > MAX_NAMES:
         raise Unusable(f"{len(names)} keys or columns, which is far too many")
-    if len(set(names)) < len(names):
-        raise Unusable("two keys or columns of one name")
-    return names
+    # Columns may share a name, as after `pd.concat`.
+    return tuple(f"{x} at {i}" if names.index(x) < i else x for i, x in enumerate(names))
 
 
 def _label(label: object, quoted: bool = False) -> str:
