@@ -194,6 +194,25 @@ def test_a_tab_that_shows_the_old_answer_cannot_mark_the_new_one(root):
     assert [old == new for old, new in zip(before, ids(), strict=True)] == [False, True]
 
 
+def test_a_mark_for_a_figure_that_our_side_spoilt_waits_again_once_it_is_mended(root):
+    model = "### BEGIN SOLUTION\nprint(1)\n### END SOLUTION"
+    path = root / "solutions" / NAME / f"{NAME}.ipynb"
+    notebook = json.loads(path.read_bytes())
+    figure = cell(model, name="figure", solution=True, grade=True, points=1)
+    notebook["cells"].append(figure | {"id": "figure"})
+    path.write_text(json.dumps(notebook), encoding="utf-8")
+    shutil.rmtree(root / "submitted")
+    likeliest(root, "release", NAME)
+    hand_in(root, "slow", {"mean_wait": RIGHT, "figure": "import time\ntime.sleep(0.6)\nprint(1)"})
+    configure(root, "c.Limits.story_seconds = 0.2")
+    likeliest(root, "grade", NAME)
+    mark(root, "slow", 0, place="figure")
+    assert states(root)["slow"] == ("done", 4, 4)
+    configure(root, "c.Limits.story_seconds = 5")
+    likeliest(root, "grade", NAME)
+    assert states(root)["slow"] == ("waiting", 4, None)
+
+
 def test_an_excluded_student_is_left_out_of_everything(root):
     configure(root, 'c.CourseDirectory.student_id_exclude = "student-3, student-4,student-5"')
     hand_in(root, "student-5", {"mean_wait": RIGHT})

@@ -10,7 +10,7 @@ from likeliest.grading.gradebook.manual import set_aside, take_back
 from likeliest.grading.gradebook.records import Record, kept_folder, read_records, write_record
 from likeliest.grading.gradebook.registering import roles
 from likeliest.grading.gradebook.rows import Rows, Score, delete_cell, read_rows
-from likeliest.grading.marking.graded import Graded
+from likeliest.grading.marking.graded import SPOILT, Graded
 
 
 def save(db: Database, assignment: Assignment, graded: Graded) -> None:
@@ -63,7 +63,8 @@ def _still_applying(
     old, kept = before.graded if before else graded, {}
     for place, score in rows.scores.items():
         basis = old.bases.get(place, "")
-        is_unchanged = old.submission == graded.submission or basis == graded.bases.get(place)
+        is_same_file = old.submission == graded.submission and not basis.endswith(SPOILT)
+        is_unchanged = is_same_file or basis == graded.bases.get(place)
         if not (graded.has_run and is_unchanged):
             set_aside(db, (assignment, graded.student, *place), basis, score)
             # With new rows, a page that still shows the old work cannot mark the new.

@@ -8,6 +8,7 @@ from likeliest.files import fingerprint
 from likeliest.grading.assignment import Assignment, Cell, Place
 from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
 from likeliest.grading.doubt import Doubt
+from likeliest.grading.marking.graded import SPOILT
 from likeliest.grading.marking.run import Run
 from likeliest.grading.markup.inert import exhibits
 
@@ -67,7 +68,8 @@ def bases(assignment: Assignment, run: Run, files: Mapping[str, bytes]) -> dict[
         work = [_content(found, files) for found in notebook if concerns(cell, found)]
         others = [] if cell.is_answer else [files[name] for name in sorted(files)]
         shown = map(repr, exhibits(run.notebooks[cell.notebook], cell.name))
-        return fingerprint([*work, *others, *shown])[:16]
+        seen = {cell.place, *workings.get(cell.place, ())} if cell.is_manual else set()
+        return fingerprint([*work, *others, *shown])[:16] + SPOILT * bool(seen & run.spoilt)
 
     return {p: basis(cell) for p, cell in cells.items() if p in answers or cell.points is not None}
 

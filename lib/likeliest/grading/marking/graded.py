@@ -8,6 +8,8 @@ from likeliest.checks import Verdict
 from likeliest.grading.assignment import Place
 from likeliest.grading.doubt import Doubt
 
+SPOILT = "!"  # ends the basis of a part whose output was spoilt by something on our side
+
 
 @dataclass(frozen=True)
 class Graded:

@@ -32,6 +32,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     obstacles: dict[Obstacle, list[Place]] = field(default_factory=lambda: defaultdict(list))
     """What stood in the way on our side, with the scores that it could have lowered."""
+    spoilt: set[tuple[str, str | None]] = field(default_factory=set)  # cells with an obstacle
 
     def score(self, place: Place, earned: float, points: float, behind: set[Obstacle]) -> None:
         self.scores[place] = float(earned)
@@ -120,6 +121,7 @@ def _gather(result: Run, name: str, notebook: Json, session: Session) -> None:
         cell, outputs = copies[step.index], session.shown[step.index]
         behind = trail.cells.get(step.index, set())
         cell["outputs"] = cells.shown(outputs, behind, cell["execution_count"])
+        result.spoilt |= {(name, grade_id(cell))} if behind else set()
         result.notes += cells.notes(step, session.history[step.index], outputs)
         if step.is_test:
             earned, cell["outputs"] = cells.scored(cell, cell["outputs"])
