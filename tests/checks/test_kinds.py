@@ -336,6 +336,23 @@ def test_a_random_answer_has_one_mark_whatever_the_secret():
     assert sum(passes(constant, key, lenient=True) for key in keys) < 20
 
 
+def is_positive(centre, rng):
+    return mean_of_draws(centre, rng) > 0
+
+
+TOSS_UP = rubric_of(is_positive, lambda rng: [(0, rng), (rng.normal(), rng)], tolerance=0.1)
+
+
+def test_a_secret_case_that_chance_decides_fails_nobody():
+    case = evaluate(TOSS_UP, 1).functions[0].criteria[0].cases[0]
+    assert all(case.accepts(plain(answer), lenient=True) for answer in (True, False))
+
+
+def test_a_message_quotes_no_label_that_the_student_did_not_give():
+    checker = Checker(evaluate(shipped("cluster")), namespace_of(WRONG["cluster"][1]))
+    assert "even allowing for any choice of labels" in checker.verdicts("cluster")[0].message
+
+
 @pytest.mark.parametrize("name", ["bootstrap_error", "fit_logistic"])
 def test_right_answers_pass_under_other_secrets(name):
     for key in (evaluate(shipped(name), secret) for secret in range(1, 6)):
@@ -435,6 +452,10 @@ def similar_samples(rng):
 def test_a_method_that_the_rubric_does_not_allow_for_gets_one_warning(rubric, words):
     (caution,) = cautions(rubric, evaluate(rubric))
     assert words in caution
+
+
+def test_a_result_that_chance_decides_gets_a_warning():
+    assert "other shapes, texts or booleans" in next(cautions(TOSS_UP, evaluate(TOSS_UP)))
 
 
 def test_a_unique_answer_gets_no_warning_however_it_is_worked_out():

@@ -61,6 +61,11 @@ def _cautions(function: Function, key: FunctionKey) -> Iterator[str]:
                 "the reference looks random, so a right answer that draws in another order would "
                 "fail. Pass a generator as an argument, and allow for chance with `tolerance=`."
             )
+    elif np.isinf(scatter):
+        yield (
+            "with other random numbers the reference gives other shapes, texts or booleans, so "
+            "right answers could fail. Ask for an estimate, such as a mean, a share or a quantile."
+        )
     elif MARGIN * scatter > function.tolerance:
         yield (
             f"with other random numbers the reference itself is out by {scatter:.2g}, so right "

@@ -61,6 +61,10 @@ def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, 
     found, right = got_part.reshape(want.shape)[index].item(), want[index].item()
     entry = f"entry {list(index)} of the" if index else "the"
     message = f"For {entry} {label}, {name} returned {_shown(found)}, not {_shown(right)}."
+    if case.same.up_to and want.ndim:  # `found` may not be what the student wrote there
+        message = (
+            f"{name} gets the {label} wrong, even allowing for any choice of {case.same.up_to}."
+        )
     if is_text(got_part) or np.isfinite(found):
         return "wrong", message, ""
     # With no warning, the value was more likely written on purpose, or copied from an input.

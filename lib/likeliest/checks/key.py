@@ -178,12 +178,7 @@ def _case(function: Function, arguments: tuple[Any, ...], where: str) -> Case:
     results = [_expected(function, built(arguments, rerun), where) for rerun in range(RERUNS)]
     gaps = np.array([[distance(other, result, same) for other in results] for result in results])
     central = gaps.sum(axis=1).argmin()
-    if not np.isfinite(scatter := float(gaps[central].max())):
-        raise ValueError(
-            f"{where}: with other random numbers, the reference returns other shapes, labels or "
-            "booleans. Have it return an estimate, such as a mean, a share or a quantile."
-        )
-    return Case(arguments, results[central], replace(same, scatter=scatter))
+    return Case(arguments, results[central], replace(same, scatter=float(gaps[central].max())))
 
 
 def _expected(function: Function, arguments: Sequence[Any], where: str) -> Value:
