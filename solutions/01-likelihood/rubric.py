@@ -48,6 +48,7 @@ EXPONENTIAL_NLL = Function(
             "This is the log density. Implausibility is its negative, so that it grows as a value "
             "becomes less likely.",
             "implausibility",
+            credit=0.5,
         ),
         Mistake(
             "density",
@@ -61,6 +62,7 @@ EXPONENTIAL_NLL = Function(
             "You treat the rate as a scale, the mean duration. A rate is per day, so it multiplies "
             "a duration; a scale is in days, and divides it.",
             "exponential-model",
+            credit=0.25,
         ),
         Mistake(
             "log-rate-dropped",
@@ -68,6 +70,7 @@ EXPONENTIAL_NLL = Function(
             "The term from the factor in front of the exponential is missing. It does not depend "
             "on x, but without it a rate of zero would always look best.",
             "exponential-model",
+            credit=0.25,
         ),
         Mistake(
             "log-rate-sign",
@@ -75,6 +78,7 @@ EXPONENTIAL_NLL = Function(
             "The logarithm of the rate has the wrong sign. The minus in -log p applies to both "
             "factors of the density.",
             "exponential-model",
+            credit=0.5,
         ),
         Mistake(
             "exponent-sign",
@@ -82,6 +86,7 @@ EXPONENTIAL_NLL = Function(
             "The term in x has the wrong sign, so longer durations look more plausible. The minus "
             "in -log p cancels the one in the exponent.",
             "exponential-model",
+            credit=0.5,
         ),
         Mistake(
             "log-base-10",
@@ -89,6 +94,7 @@ EXPONENTIAL_NLL = Function(
             "You take logarithms to base 10. Those in this course are natural, and NumPy calls "
             "that one np.log.",
             "implausibility",
+            credit=0.75,
         ),
         Mistake(
             "one-number",
@@ -96,6 +102,7 @@ EXPONENTIAL_NLL = Function(
             "You combine the implausibilities into one number. This function returns one for each "
             "duration; the next one averages them.",
             "implausibility",
+            credit=0.5,
         ),
         Mistake(
             "negative-allowed",
@@ -169,6 +176,7 @@ EXPONENTIAL_LOSS = Function(
             "You return the sum of the implausibilities. The loss is their average, so that data "
             "sets of different sizes can be compared.",
             "empirical-loss",
+            credit=0.5,
         ),
         Mistake(
             "not-averaged",
@@ -182,12 +190,14 @@ EXPONENTIAL_LOSS = Function(
             lambda x, rate: -exponential_loss(x, rate),
             "This is the average log likelihood. The loss is its negative: lower is better.",
             "empirical-loss",
+            credit=0.5,
         ),
         Mistake(
             "rate-as-scale",
             lambda x, rate: exponential_loss(x, 1 / rate),
             "You treat the rate as a scale, the mean duration. The two are reciprocals.",
             "exponential-model",
+            credit=0.25,
         ),
         Mistake(
             "count-missing",
@@ -195,6 +205,7 @@ EXPONENTIAL_LOSS = Function(
             "The term in log θ is counted once in your sum. Each duration brings its own, so "
             "averaging leaves that term as it is.",
             "exponential-fit",
+            credit=0.5,
         ),
         Mistake(
             "log-of-average",
@@ -202,6 +213,7 @@ EXPONENTIAL_LOSS = Function(
             "You average the densities and then take the logarithm. Independent observations "
             "multiply their densities, so it is the logarithms that are averaged.",
             "empirical-loss",
+            credit=0.25,
         ),
         Mistake(
             "product-underflows",
@@ -251,6 +263,7 @@ FIT_EXPONENTIAL = Function(
             "Your rate shrinks as more data arrives, because the number of durations is missing. "
             "Each observation brings its own -log θ to the loss.",
             "exponential-fit",
+            credit=0.25,
         ),
         Mistake(
             "mean-of-reciprocals",
@@ -264,6 +277,7 @@ FIT_EXPONENTIAL = Function(
             lambda x: (len(x) - 1) / x.sum(),
             "You use n-1, which removes the estimate's bias. The maximum likelihood rate uses n.",
             "exponential-fit",
+            credit=0.75,
         ),
     ],
 )
@@ -302,12 +316,14 @@ ONE_HOT = Function(
             "Each 1 is one column too far left. The formulas number the classes from 1, but these "
             "labels start at 0, as NumPy's columns do.",
             "one-hot-coding",
+            credit=0.5,
         ),
         Mistake(
             "transposed",
             lambda y, k: one_hot(y, k).T,
             "Your result has a row for each class. Rows are observations throughout this course.",
             "one-hot-coding",
+            credit=0.75,
         ),
         Mistake(
             "whole-columns",
@@ -342,12 +358,14 @@ FIT_CATEGORICAL = Function(
             "These are the counts. Probabilities must add up to 1, which is the constraint that "
             "the Lagrange multiplier enforces.",
             "categorical-fit",
+            credit=0.25,
         ),
         Mistake(
             "divides-by-k",
             lambda y, k: len(y) * fit_categorical(y, k) / k,
             "You divide the counts by the number of classes. What do the counts add up to?",
             "categorical-fit",
+            credit=0.25,
         ),
         Mistake(
             "wrong-axis",
@@ -364,6 +382,7 @@ FIT_CATEGORICAL = Function(
             ],
             "Your probabilities are shifted by one class. These labels run from 0 to k-1.",
             "one-hot-coding",
+            credit=0.5,
         ),
         Mistake(
             "smoothed",
@@ -371,6 +390,7 @@ FIT_CATEGORICAL = Function(
             "You add one to each count. That is often wise, but it is not maximum likelihood, "
             "which uses the counts as they are.",
             "categorical-fit",
+            credit=0.5,
         ),
         Mistake(
             "unseen-class-dropped",

@@ -40,6 +40,7 @@ STANDARDIZE = Function(
             "You divide by the variance, which is in squared units. A standardised value has no "
             "units, so the divisor must be in the units of x.",
             "standardising",
+            credit=0.25,
         ),
         Mistake(
             "not-centred",
@@ -53,18 +54,21 @@ STANDARDIZE = Function(
             "Only the mean is divided by the standard deviation. Division binds more tightly than "
             "subtraction: shift first, then scale.",
             "standardising",
+            credit=0.5,
         ),
         Mistake(
             "root-as-half",
             [lambda x, mean, v: (x - mean) / v**1 / 2, lambda x, mean, v: (x - mean) / (v**1 / 2)],
             "You take no square root. In Python, v ** 1 / 2 means (v ** 1) / 2.",
             "standardising",
+            credit=0.5,
         ),
         Mistake(
             "reversed",
             lambda *given: -standardize(*given),
             "The signs are reversed. A value above the mean should become positive.",
             "standardising",
+            credit=0.5,
         ),
         Mistake(
             "sign-lost",
@@ -72,6 +76,7 @@ STANDARDIZE = Function(
             "You return the size of each standardised value. Keep its sign: a value below the "
             "mean should become negative.",
             "standardising",
+            credit=0.5,
         ),
         Mistake(
             "own-moments",
@@ -79,6 +84,7 @@ STANDARDIZE = Function(
             "You use the mean and spread of x itself. Use the model's, which are passed in: the "
             "values to be judged need not be those that the model was fitted to.",
             "standardising",
+            credit=0.25,
         ),
     ],
 )
@@ -112,6 +118,7 @@ NORMAL_NLL = Function(
             lambda *given: -normal_nll(*given),
             "This is the log density. Implausibility is its negative, and is lowest at the mean.",
             "normal-density",
+            credit=0.5,
         ),
         Mistake(
             "density",
@@ -132,6 +139,7 @@ NORMAL_NLL = Function(
             "σ and σ² are mixed up. The argument is the variance σ²: it is already squared, and "
             "the standard deviation is its root.",
             "normal-density",
+            credit=0.5,
         ),
         Mistake(
             "half-missing",
@@ -143,6 +151,7 @@ NORMAL_NLL = Function(
             "A factor of one half is missing. There are two: one in the exponent, and one from "
             "the logarithm of a square root.",
             "normal-density",
+            credit=0.75,
         ),
         Mistake(
             "constant-dropped",
@@ -154,6 +163,7 @@ NORMAL_NLL = Function(
             "All or part of the normalising constant is missing. It does not depend on x, but "
             "without it the density does not integrate to 1, and models cannot be compared.",
             "normalising-constant",
+            credit=0.25,
         ),
         Mistake(
             "constant-sign",
@@ -161,6 +171,7 @@ NORMAL_NLL = Function(
             "The normalising term has the wrong sign. A wider normal has a lower peak, so a value "
             "at its mean is more implausible, not less.",
             "normalising-constant",
+            credit=0.5,
         ),
         Mistake(
             "times-variance",
@@ -168,12 +179,14 @@ NORMAL_NLL = Function(
             "The squared distance is multiplied by the variance. In Python, a / 2 * b means "
             "(a / 2) * b.",
             "normal-density",
+            credit=0.75,
         ),
         Mistake(
             "one-number",
             [lambda *given: normal_nll(*given).sum(), lambda *given: normal_nll(*given).mean()],
             "You combine the implausibilities into one number. Return one for each value.",
             "normal-log-likelihood",
+            credit=0.5,
         ),
         Mistake(
             "underflow",
@@ -226,6 +239,7 @@ NORMAL_GRADIENT = Function(
             "A derivative has the wrong sign. These are of the log likelihood, not of the loss: "
             "when the data lies above the mean, raising the mean must raise it.",
             "normal-gradient",
+            credit=0.5,
         ),
         Mistake(
             "derivative-in-variance",
@@ -233,12 +247,14 @@ NORMAL_GRADIENT = Function(
             "Your second value is the derivative in the variance σ². Write the log likelihood in "
             "terms of the precision γ = 1/σ² first, and differentiate in γ.",
             "normal-gradient",
+            credit=0.5,
         ),
         Mistake(
             "averaged",
             lambda x, *model: scaled_gradient(x, *model, 1 / len(x), 1 / len(x)),
             "You differentiate the average over the data. The log likelihood is the sum.",
             "normal-log-likelihood",
+            credit=0.75,
         ),
         Mistake(
             "gradient-of-the-loss",
@@ -246,6 +262,7 @@ NORMAL_GRADIENT = Function(
             "You differentiate the empirical loss, which is minus an average. The log likelihood "
             "is a sum, with no minus sign in front.",
             "normal-log-likelihood",
+            credit=0.5,
         ),
         Mistake(
             "not-summed",
@@ -253,6 +270,7 @@ NORMAL_GRADIENT = Function(
             "You return the derivatives for each value. The log likelihood adds over the data, "
             "and so do its derivatives.",
             "normal-gradient",
+            credit=0.5,
         ),
         Mistake(
             "precision-as-variance",
@@ -263,12 +281,14 @@ NORMAL_GRADIENT = Function(
             "You use the precision where the variance belongs. It is one over the variance, so it "
             "multiplies the squared distances.",
             "normal-gradient",
+            credit=0.25,
         ),
         Mistake(
             "count-missing",
             lambda x, mean, g: (g * np.sum(x - mean), (1 / g - np.sum((x - mean) ** 2)) / 2),
             "The normalising term is counted once. Each of the n observations brings its own.",
             "normal-log-likelihood",
+            credit=0.5,
         ),
         Mistake(
             "times-precision",
@@ -276,6 +296,7 @@ NORMAL_GRADIENT = Function(
             "The normalising term's derivative is multiplied by the precision, and should be "
             "divided by it. In Python, a / 2 * b means (a / 2) * b.",
             "normal-gradient",
+            credit=0.75,
         ),
         Mistake(
             "square-of-sum",
@@ -283,6 +304,7 @@ NORMAL_GRADIENT = Function(
             "You add the residuals and then square the total. Square each one first: check where "
             "your brackets close.",
             "normal-gradient",
+            credit=0.5,
         ),
         Mistake(
             "factor-of-two",
@@ -296,6 +318,7 @@ NORMAL_GRADIENT = Function(
             "A term is out by a factor of two. The half in the exponent cancels when you "
             "differentiate a square. In the precision, both terms keep their halves.",
             "normal-gradient",
+            credit=0.75,
         ),
     ],
 )
@@ -337,12 +360,14 @@ FIT_NORMAL = Function(
             "Your variance divides by n-1; maximum likelihood divides by n. Yours is the unbiased "
             "estimate, which answers a different question.",
             "variance-bias",
+            credit=0.75,
         ),
         Mistake(
             "standard-deviation",
             [lambda x: (x.mean(), x.std()), lambda x: (x.mean(), x.std(ddof=1))],
             "Your second value is a standard deviation. Return the variance, in squared units.",
             "normal-fit",
+            credit=0.5,
         ),
         Mistake(
             "not-centred",
@@ -350,6 +375,7 @@ FIT_NORMAL = Function(
             "You average the squares of the values. The variance measures spread about the mean, "
             "so adding a constant to the data must leave it as it was.",
             "normal-fit",
+            credit=0.25,
         ),
         Mistake(
             "no-divisor",
@@ -357,6 +383,7 @@ FIT_NORMAL = Function(
             "Your variance is a sum of squares, so it grows with the amount of data. It should be "
             "their average.",
             "normal-fit",
+            credit=0.5,
         ),
         Mistake(
             "precision",
@@ -364,6 +391,7 @@ FIT_NORMAL = Function(
             "Your second value is the precision, in which the derivation works. Return the "
             "variance.",
             "normal-fit",
+            credit=0.5,
         ),
         Mistake(
             "cancellation",

@@ -62,6 +62,7 @@ FIT_GAUSSIAN = Function(
             "Your covariance divides by n-1; maximum likelihood divides by n. Yours is the "
             "unbiased estimate, which np.cov gives by default.",
             "gaussian-covariance-fit",
+            credit=0.75,
         ),
         Mistake(
             "no-divisor",
@@ -69,6 +70,7 @@ FIT_GAUSSIAN = Function(
             "Your covariance is the sum of the outer products, so it grows with the number of "
             "rows. It should be their average.",
             "gaussian-covariance-fit",
+            credit=0.5,
         ),
         Mistake(
             "divides-by-d",
@@ -76,6 +78,7 @@ FIT_GAUSSIAN = Function(
             "Your covariance divides by the number of columns. It is an average over "
             "observations, and those are the rows.",
             "gaussian-covariance-fit",
+            credit=0.5,
         ),
         Mistake(
             "not-centred",
@@ -83,6 +86,7 @@ FIT_GAUSSIAN = Function(
             "Your covariance is not centred. It measures spread about the mean, so moving every "
             "row by the same amount must leave it as it was.",
             "gaussian-covariance-fit",
+            credit=0.25,
         ),
         Mistake(
             "wrong-axis",
@@ -95,6 +99,7 @@ FIT_GAUSSIAN = Function(
             "You average along each row, which mixes different measurements of one observation. "
             "The mean has an entry for each column, averaged over the rows.",
             "gaussian-mean-fit",
+            credit=0.25,
         ),
         Mistake(
             "one-mean",
@@ -104,6 +109,7 @@ FIT_GAUSSIAN = Function(
             ],
             "You average the whole table into one number. Each column has a mean of its own.",
             "gaussian-mean-fit",
+            credit=0.25,
         ),
         Mistake(
             "n-by-n",
@@ -115,6 +121,7 @@ FIT_GAUSSIAN = Function(
             "Your covariance is n × n: it compares observations with each other. It should be "
             "d × d, and compare columns. Note that np.cov takes rows to be the variables.",
             "gaussian-fit-in-code",
+            credit=0.25,
         ),
         Mistake(
             "inner-for-outer",
@@ -126,6 +133,7 @@ FIT_GAUSSIAN = Function(
             "the outer product, a d × d matrix. Note that .T does nothing to an array of shape "
             "(d,).",
             "gaussian-fit-in-code",
+            credit=0.25,
         ),
         Mistake(
             "diagonal-only",
@@ -143,6 +151,7 @@ FIT_GAUSSIAN = Function(
             "This is the correlation matrix, from which the units have been divided out. A "
             "covariance has the variances on its diagonal.",
             "covariance-matrix",
+            credit=0.25,
         ),
         Mistake(
             "fixed-small-number",
@@ -203,6 +212,7 @@ MAHALANOBIS_SQUARED = Function(
             "You use the covariance where its inverse belongs. A step in a direction in which the "
             "data varies a lot should count for less, not more.",
             "mahalanobis-distance",
+            credit=0.25,
         ),
         Mistake(
             "elementwise-reciprocal",
@@ -210,6 +220,7 @@ MAHALANOBIS_SQUARED = Function(
             "You take the reciprocal of each entry of the covariance, as 1 / A and A ** -1 do. "
             "The matrix inverse is a different thing, unless d = 1.",
             "mahalanobis-distance",
+            credit=0.25,
         ),
         Mistake(
             "inverse-twice",
@@ -217,18 +228,21 @@ MAHALANOBIS_SQUARED = Function(
             "You solve with the covariance and then square the result, which applies its inverse "
             "twice. The formula has one inverse, between two plain residuals.",
             "mahalanobis-distance",
+            credit=0.5,
         ),
         Mistake(
             "square-root",
             lambda *given: np.sqrt(mahalanobis_squared(*given)),
             "You return the distance Δ. This function returns its square, the quadratic form.",
             "mahalanobis-distance",
+            credit=0.75,
         ),
         Mistake(
             "squared-twice",
             lambda *given: mahalanobis_squared(*given) ** 2,
             "You square the quadratic form. It is already the square of the distance.",
             "mahalanobis-distance",
+            credit=0.75,
         ),
         Mistake(
             "halved",
@@ -236,12 +250,14 @@ MAHALANOBIS_SQUARED = Function(
             "Your result is half of Δ². That half belongs to the density's exponent, not to the "
             "distance.",
             "mahalanobis-distance",
+            credit=0.75,
         ),
         Mistake(
             "not-centred",
             lambda X, mean, covariance: mahalanobis_squared(X, 0 * mean, covariance),
             "You measure from the origin. The distance is from the mean, where it must be 0.",
             "mahalanobis-distance",
+            credit=0.25,
         ),
         Mistake(
             "correlation-ignored",
@@ -259,6 +275,7 @@ MAHALANOBIS_SQUARED = Function(
             "You measure from the mean of X itself. Use the model's, which is passed in: the "
             "rows to be judged need not be those that the model was fitted to.",
             "mahalanobis-distance",
+            credit=0.5,
         ),
         Mistake(
             "all-pairs",
@@ -269,6 +286,7 @@ MAHALANOBIS_SQUARED = Function(
             "Your n × n product pairs every row with every other. Only each row's product with "
             "itself is wanted, and it can be had without forming the rest.",
             "mahalanobis-distance",
+            credit=0.25,
         ),
         Mistake(
             "factor-transposed",
@@ -276,6 +294,7 @@ MAHALANOBIS_SQUARED = Function(
             "You solve with the transpose of the Cholesky factor. Σ is LLᵀ, which is not LᵀL. "
             "NumPy returns the lower factor, and SciPy by default the upper.",
             "gaussian-sampling",
+            credit=0.75,
         ),
         Mistake(
             "fixed-small-number",
@@ -328,6 +347,7 @@ GAUSSIAN_NLL = Function(
             lambda *given: -gaussian_nll(*given),
             "This is the log density. Implausibility is its negative, and is lowest at the mean.",
             "gaussian-density",
+            credit=0.5,
         ),
         Mistake(
             "d-missing",
@@ -338,6 +358,7 @@ GAUSSIAN_NLL = Function(
             "The term in log 2π is not multiplied by d. Each of the d columns brings its own "
             "factor of √(2π) to the normalising constant.",
             "gaussian-constant",
+            credit=0.75,
         ),
         Mistake(
             "log-det-sign",
@@ -348,6 +369,7 @@ GAUSSIAN_NLL = Function(
             "The log determinant has the wrong sign. A Gaussian that fills more volume has a "
             "lower peak, so a point at its mean is more implausible.",
             "gaussian-constant",
+            credit=0.5,
         ),
         Mistake(
             "constant-dropped",
@@ -359,6 +381,7 @@ GAUSSIAN_NLL = Function(
             "All or part of the normalising term is missing. It does not depend on x, but without "
             "it the density does not integrate to 1, and two models cannot be compared.",
             "gaussian-constant",
+            credit=0.25,
         ),
         Mistake(
             "half-missing",
@@ -372,6 +395,7 @@ GAUSSIAN_NLL = Function(
             "A factor of one half is missing. The squared distance has one from the exponent, "
             "and the other two terms have one from the square root.",
             "gaussian-density",
+            credit=0.75,
         ),
         Mistake(
             "half-log-det",
@@ -379,6 +403,7 @@ GAUSSIAN_NLL = Function(
             "Your log determinant is half of what it should be. Σ = LLᵀ, so the determinant of Σ "
             "is the square of that of its Cholesky factor.",
             "gaussian-constant",
+            credit=0.75,
         ),
         Mistake(
             "determinant-of-diagonal",
@@ -388,6 +413,7 @@ GAUSSIAN_NLL = Function(
             "You take the determinant to be the product of the variances. That holds only with "
             "no correlations, which make the ellipse thinner and the determinant smaller.",
             "gaussian-constant",
+            credit=0.25,
         ),
         Mistake(
             "det-not-logged",
@@ -395,6 +421,7 @@ GAUSSIAN_NLL = Function(
             "You add the determinant itself. It is a factor of the density, so its logarithm is "
             "what appears in the implausibility.",
             "gaussian-constant",
+            credit=0.5,
         ),
         Mistake(
             "sign-for-log-det",
@@ -402,6 +429,7 @@ GAUSSIAN_NLL = Function(
             "Your log determinant is always 1. np.linalg.slogdet returns two values, and the "
             "first is only the determinant's sign.",
             "gaussian-constant",
+            credit=0.75,
         ),
         Mistake(
             "squared-twice",
@@ -411,12 +439,14 @@ GAUSSIAN_NLL = Function(
             "You square the quadratic form. It is already Δ², and so is what mahalanobis_squared "
             "returns.",
             "mahalanobis-distance",
+            credit=0.75,
         ),
         Mistake(
             "one-number",
             [lambda *given: gaussian_nll(*given).sum(), lambda *given: gaussian_nll(*given).mean()],
             "You combine the implausibilities into one number. Return one for each row.",
             "gaussian-density",
+            credit=0.5,
         ),
         Mistake(
             "underflow",
@@ -477,6 +507,7 @@ SAMPLE_GAUSSIAN = Function(
             "formula Lz is for a column z, but each z here is a row. Note also that SciPy's "
             "cholesky returns the upper factor by default.",
             "gaussian-sampling",
+            credit=0.5,
         ),
         Mistake(
             "elementwise-root",
@@ -484,6 +515,7 @@ SAMPLE_GAUSSIAN = Function(
             "You take the square root of each entry of Σ. That matrix times its transpose is not "
             "Σ, and a negative covariance has no such root.",
             "gaussian-sampling",
+            credit=0.25,
         ),
         Mistake(
             "correlation-ignored",
@@ -501,6 +533,7 @@ SAMPLE_GAUSSIAN = Function(
             "Your samples are not centred on the mean. Shape the noise first and move it "
             "afterwards, so that zero noise gives the mean itself.",
             "gaussian-sampling",
+            credit=0.5,
         ),
         Mistake(
             "another-factor",
@@ -509,6 +542,7 @@ SAMPLE_GAUSSIAN = Function(
             "they are other points. The task fixes the lower Cholesky factor, so that there is "
             "one right answer.",
             "gaussian-sampling",
+            credit=0.75,
         ),
     ],
 )

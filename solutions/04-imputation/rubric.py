@@ -45,6 +45,7 @@ MARGINAL = Function(
             "You pick only the variances. Indexing with two arrays pairs them entry by entry, "
             "which gives the diagonal; the block needs every chosen row with every chosen column.",
             "gaussian-marginal",
+            credit=0.25,
         ),
         Mistake(
             "one-axis-only",
@@ -59,6 +60,7 @@ MARGINAL = Function(
             "You take the block from the precision matrix. That gives the covariance when the "
             "other entries are known. In a marginal they are ignored, and nothing is inverted.",
             "gaussian-marginal",
+            credit=0.25,
         ),
         Mistake(
             "order-lost",
@@ -162,6 +164,7 @@ CONDITION = Function(
             "Your mean is right, but your covariance is that of the marginal, as if nothing were "
             "known. The part that the known entries explain must come off it.",
             "conditional-covariance",
+            credit=0.25,
         ),
         Mistake(
             "plus-sign",
@@ -169,6 +172,7 @@ CONDITION = Function(
             "You add the correction to the covariance. Learning something about a Gaussian can "
             "only make the rest less uncertain.",
             "conditional-covariance",
+            credit=0.75,
         ),
         Mistake(
             "diagonal-for-block",
@@ -176,6 +180,7 @@ CONDITION = Function(
             "You start from the unknown entries' variances, repeated in every row. Indexing with "
             "two arrays pairs them entry by entry, which gives the diagonal; see np.ix_.",
             "gaussian-marginal",
+            credit=0.75,
         ),
         Mistake(
             "precision-returned",
@@ -183,14 +188,18 @@ CONDITION = Function(
             "Your matrix is the unknown block of the precision. That is the conditional "
             "precision, so the covariance is its inverse.",
             "conditional-covariance",
+            credit=0.5,
         ),
-        Mistake("block-of-inverse", block_of_inverse, BLOCK_OF_INVERSE, "conditional-mean"),
+        Mistake(
+            "block-of-inverse", block_of_inverse, BLOCK_OF_INVERSE, "conditional-mean", credit=0.5
+        ),
         Mistake(
             "not-inverted",
             not_inverted,
             "You multiply by the known entries' covariance, where the formula has its inverse. "
             "In two dimensions, the slope is a covariance divided by a variance.",
             "conditional-mean",
+            credit=0.25,
         ),
         Mistake(
             "elementwise-reciprocal",
@@ -198,6 +207,7 @@ CONDITION = Function(
             "You take the reciprocal of each entry of the known block, as 1 / A and A ** -1 do. "
             "The matrix inverse is a different thing, unless only one entry is known.",
             "conditional-mean",
+            credit=0.25,
         ),
         Mistake(
             "known-correlation-ignored",
@@ -205,14 +215,16 @@ CONDITION = Function(
             "You add up a separate correction from each known entry. They are correlated, so that "
             "counts their shared information twice. Use their whole covariance block.",
             "conditional-mean",
+            credit=0.25,
         ),
-        Mistake("residual-not-centred", not_centred, NOT_CENTRED, "conditional-mean"),
+        Mistake("residual-not-centred", not_centred, NOT_CENTRED, "conditional-mean", credit=0.5),
         Mistake(
             "mean-not-added",
             mean_not_added,
             "You return the correction alone. When the known entries are at their means, the "
             "unknown ones should be at theirs.",
             "conditional-mean",
+            credit=0.5,
         ),
         Mistake(
             "correction-reversed",
@@ -220,6 +232,7 @@ CONDITION = Function(
             "The correction to the mean has the wrong sign. With a positive covariance, a known "
             "value above its mean should raise the unknown one.",
             "conditional-mean",
+            credit=0.75,
         ),
         Mistake(
             "no-gap-found",
@@ -291,12 +304,14 @@ IMPUTE = Function(
             lambda *given: row_by_row(*given, not_centred),
             NOT_CENTRED,
             "conditional-mean",
+            credit=0.5,
         ),
         Mistake(
             "block-of-inverse",
             lambda *given: row_by_row(*given, block_of_inverse),
             BLOCK_OF_INVERSE,
             "conditional-mean",
+            credit=0.5,
         ),
         Mistake(
             "first-pattern-reused",
@@ -307,12 +322,14 @@ IMPUTE = Function(
             "You work out which entries are missing from the first row, and use that for all. "
             "Each row has its own known and unknown entries.",
             "imputing-a-table",
+            credit=0.25,
         ),
         Mistake(
             "first-row-only",
             lambda X, mean, S: np.vstack([impute(X[:1], mean, S), X[1:]]),
             "Only your first row is filled. Is the `return` inside the loop?",
             "imputing-a-table",
+            credit=0.5,
         ),
         Mistake(
             "nothing-filled",

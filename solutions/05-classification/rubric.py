@@ -86,12 +86,14 @@ FIT_CLASSES = Function(
             "You give every class the same prior. The labels are data too, and their maximum "
             "likelihood fit follows how often each class occurs.",
             "class-priors",
+            credit=0.5,
         ),
         Mistake(
             "raw-counts",
             lambda X, y: with_priors(X, y, np.bincount(y)),
             "Your priors are the class counts. They are probabilities, and must add up to 1.",
             "class-priors",
+            credit=0.75,
         ),
         Mistake(
             "global-centring",
@@ -99,6 +101,7 @@ FIT_CLASSES = Function(
             "You centre each class on the mean of all the data, so its covariance also counts how "
             "far it lies from the others. Each class is centred on its own mean.",
             "class-conditional-fits",
+            credit=0.5,
         ),
         Mistake(
             "n-minus-1",
@@ -106,6 +109,7 @@ FIT_CLASSES = Function(
             "Your covariances divide by the class size minus 1, as np.cov does by default. "
             "Maximum likelihood divides by the class size.",
             "gaussian-covariance-fit",
+            credit=0.75,
         ),
         Mistake(
             "divides-by-all-rows",
@@ -113,12 +117,14 @@ FIT_CLASSES = Function(
             "You divide each class's sum by the number of rows in the whole table, which makes "
             "small classes look tight. Each is an average over its own rows.",
             "class-conditional-fits",
+            credit=0.5,
         ),
         Mistake(
             "covariance-of-all",
             lambda X, y: with_covariances(X, y, np.array([moments(X)[1]] * (y.max() + 1))),
             "Every class gets the covariance of the whole table. Fit each from its own rows.",
             "class-conditional-fits",
+            credit=0.25,
         ),
         Mistake(
             "one-column-squeezed",
@@ -155,6 +161,7 @@ POOLED_COVARIANCE = Function(
             "You give each class's covariance the same weight. It is each row that counts once, "
             "so a large class has more say than a small one.",
             "shared-covariance",
+            credit=0.25,
         ),
         Mistake(
             "classes-summed",
@@ -182,6 +189,7 @@ POOLED_COVARIANCE = Function(
             "You divide by less than the number of rows, as unbiased estimates and np.cov's "
             "default do. Maximum likelihood makes no such correction.",
             "shared-covariance",
+            credit=0.75,
         ),
         Mistake(
             "divided-twice",
@@ -192,12 +200,14 @@ POOLED_COVARIANCE = Function(
             "You divide once too often. The priors already add up to 1, so a sum that is weighted "
             "by them is an average.",
             "shared-covariance",
+            credit=0.5,
         ),
         Mistake(
             "no-divisor",
             lambda X, y: pooled_covariance(X, y) * len(y),
             "This is the sum of the outer products. The covariance is their average.",
             "shared-covariance",
+            credit=0.5,
         ),
         Mistake(
             "cancellation",
@@ -291,6 +301,7 @@ LOG_POSTERIOR = Function(
             "The priors are missing, so you compare likelihoods only. Bayes' rule also asks how "
             "common each class is.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "prior-not-logged",
@@ -298,6 +309,7 @@ LOG_POSTERIOR = Function(
             "You add the prior itself to a log density. Prior and density multiply, so it is "
             "their logarithms that add.",
             "bayes-rule",
+            credit=0.5,
         ),
         Mistake(
             "not-normalised",
@@ -305,6 +317,7 @@ LOG_POSTERIOR = Function(
             "This is the log of prior times density. Bayes' rule goes on to divide by the total "
             "over the classes, so that each row's posteriors add up to 1.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "only-shifted",
@@ -312,6 +325,7 @@ LOG_POSTERIOR = Function(
             "You subtract each row's largest score and stop. That makes the exponentials safe, "
             "but they do not yet add up to 1.",
             "log-sum-exp",
+            credit=0.5,
         ),
         Mistake(
             "shift-not-undone",
@@ -319,6 +333,7 @@ LOG_POSTERIOR = Function(
             "You subtract each row's largest score inside the sum, but not from the scores "
             "themselves. Shift both, so that the shift cancels.",
             "log-sum-exp",
+            credit=0.75,
         ),
         Mistake(
             "sum-of-logs",
@@ -326,6 +341,7 @@ LOG_POSTERIOR = Function(
             "You subtract the sum of the logarithms, which divides by a product. Bayes' rule "
             "divides by a sum, so it is the logarithm of that sum that you need.",
             "log-sum-exp",
+            credit=0.25,
         ),
         Mistake(
             "wrong-axis",
@@ -338,14 +354,18 @@ LOG_POSTERIOR = Function(
             "You normalise over the observations. It is the classes, along each row, whose "
             "posteriors add up to 1.",
             "log-sum-exp",
+            credit=0.5,
         ),
-        Mistake("log-det-dropped", without_log_det, LOG_DET_DROPPED, "decision-boundary"),
+        Mistake(
+            "log-det-dropped", without_log_det, LOG_DET_DROPPED, "decision-boundary", credit=0.5
+        ),
         Mistake(
             "implausibility-added",
             lambda X, p, *classes: normalised(2 * np.log(p) - log_joint(X, p, *classes), axis=1),
             "You add the implausibility to the log prior, which favours the class that fits "
             "worst. The log density is minus the implausibility.",
             "bayes-rule",
+            credit=0.5,
         ),
         Mistake(
             "not-logged",
@@ -353,12 +373,14 @@ LOG_POSTERIOR = Function(
             "These are the posteriors themselves. Return their logarithms, which stay apart where "
             "the probabilities have rounded to 0 and 1.",
             "log-sum-exp",
+            credit=0.5,
         ),
         Mistake(
             "transposed",
             lambda *given: log_posterior(*given).T,
             "Your result has a row for each class. It should have a row for each observation.",
             "bayes-rule",
+            credit=0.75,
         ),
         Mistake(
             "underflow",
@@ -403,6 +425,7 @@ PREDICT = Function(
             "You choose the least probable class. Implausibility is minimised, but a log "
             "posterior is maximised.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "priors-ignored",
@@ -410,12 +433,14 @@ PREDICT = Function(
             "You choose the class with the largest density. Near a boundary, the more common "
             "class should win, so the priors must take part.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "log-det-dropped",
             lambda *given: without_log_det(*given).argmax(axis=1),
             LOG_DET_DROPPED,
             "decision-boundary",
+            credit=0.25,
         ),
         Mistake(
             "wrong-axis",
@@ -423,18 +448,21 @@ PREDICT = Function(
             "You find the best observation for each class. Find the best class for each "
             "observation.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "value-for-label",
             lambda *given: log_posterior(*given).max(axis=1),
             "You return each row's largest log posterior. Return the label at which it occurs.",
             "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "labels-from-1",
             lambda *given: predict(*given) + 1,
             "Your labels run from 1 to k, as in the formulas. In code they run from 0 to k-1.",
             "class-conditional-fits",
+            credit=0.75,
         ),
         Mistake(
             "underflow",

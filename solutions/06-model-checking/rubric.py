@@ -44,6 +44,7 @@ SHRINK = Function(
             "The two weights are swapped. With s = 0 there is no shrinkage, and the covariance "
             "should come back as it was.",
             "shrinkage",
+            credit=0.5,
         ),
         Mistake(
             "towards-identity",
@@ -54,6 +55,7 @@ SHRINK = Function(
             "You shrink towards a multiple of the identity, so the result depends on the columns' "
             "units. The target keeps each column's own variance.",
             "shrinkage",
+            credit=0.25,
         ),
         Mistake(
             "diagonal-broadcast",
@@ -61,6 +63,7 @@ SHRINK = Function(
             "The variances are added to every row, so your result is not symmetric. Given a "
             "matrix, np.diag returns a vector; the target is a matrix with zeros off its diagonal.",
             "shrinkage",
+            credit=0.5,
         ),
         Mistake(
             "target-only-added",
@@ -68,6 +71,7 @@ SHRINK = Function(
             "You add the target without scaling the covariance down, which inflates the "
             "variances. Shrinkage is a weighted average, and leaves them as they were.",
             "shrinkage",
+            credit=0.25,
         ),
     ],
 )
@@ -135,6 +139,7 @@ HELD_OUT_LOSS = Function(
             "You score the model on the rows that it was fitted to. That loss is always lowest "
             "with no shrinkage, so it cannot show overfitting.",
             "held-out-loss",
+            credit=0.25,
         ),
         Mistake(
             "fitted-on-test",
@@ -146,6 +151,7 @@ HELD_OUT_LOSS = Function(
             "The test rows take part in your fit. They stand in for data that the model has never "
             "seen, so it must be fitted to the training rows alone.",
             "held-out-loss",
+            credit=0.25,
         ),
         Mistake(
             "test-mean",
@@ -153,6 +159,7 @@ HELD_OUT_LOSS = Function(
             "You centre the test rows on their own mean. The mean is a fitted parameter too, and "
             "comes from the training rows.",
             "held-out-loss",
+            credit=0.5,
         ),
         Mistake(
             "sum-for-average",
@@ -160,6 +167,7 @@ HELD_OUT_LOSS = Function(
             "You return the sum over the test rows. The loss is the average, so that it can be "
             "compared with the training loss.",
             "held-out-loss",
+            credit=0.75,
         ),
         Mistake(
             "divides-by-training-rows",
@@ -167,12 +175,14 @@ HELD_OUT_LOSS = Function(
             "You divide the total by the number of training rows. It is an average over the test "
             "rows.",
             "held-out-loss",
+            credit=0.75,
         ),
         Mistake(
             "sign",
             lambda *given: -held_out_loss(*given),
             "This is the average log density. The loss is its negative: lower is better.",
             "held-out-loss",
+            credit=0.5,
         ),
         Mistake(
             "constant-dropped",
@@ -180,6 +190,7 @@ HELD_OUT_LOSS = Function(
             "The term in log 2π is missing. It would not change which shrinkage wins, but the "
             "implausibility includes every constant.",
             "gaussian-constant",
+            credit=0.75,
         ),
         Mistake(
             "d-missing",
@@ -190,6 +201,7 @@ HELD_OUT_LOSS = Function(
             "The term in log 2π is not multiplied by d, the number of columns. Each column "
             "brings its own factor of √(2π) to the normalising constant.",
             "gaussian-constant",
+            credit=0.75,
         ),
         Mistake(
             "not-shrunk",
@@ -197,6 +209,7 @@ HELD_OUT_LOSS = Function(
             "The shrinkage has no effect on your result. Use the shrunk covariance in both the "
             "distance and the log determinant.",
             "shrinkage",
+            credit=0.25,
         ),
         Mistake(
             "n-minus-1",
@@ -204,6 +217,7 @@ HELD_OUT_LOSS = Function(
             "Your fitted covariance divides by n-1, as np.cov does by default. Maximum likelihood "
             "divides by n.",
             "gaussian-covariance-fit",
+            credit=0.75,
         ),
         Mistake(
             "underflow",
@@ -294,6 +308,7 @@ FLAG_ANOMALIES = Function(
             "You flag the most plausible rows. An anomaly has a low density, which is a high "
             "implausibility.",
             "anomaly-threshold",
+            credit=0.25,
         ),
         Mistake(
             "wrong-quantile",
@@ -301,6 +316,7 @@ FLAG_ANOMALIES = Function(
             "Your threshold has a share alpha of the reference rows below it, so most ordinary "
             "rows are flagged. That share should lie above it.",
             "anomaly-threshold",
+            credit=0.5,
         ),
         Mistake(
             "threshold-at-the-end",
@@ -319,6 +335,7 @@ FLAG_ANOMALIES = Function(
             "You take the threshold from the rows being screened, so a fixed share is flagged "
             "however odd they all are. It comes from the reference rows, known to be ordinary.",
             "anomaly-threshold",
+            credit=0.25,
         ),
         Mistake(
             "covariance-ignored",
@@ -332,6 +349,7 @@ FLAG_ANOMALIES = Function(
             lambda *given: np.flatnonzero(flag_anomalies(*given)),
             "You return the positions of the flagged rows. Return True or False for every row.",
             "anomaly-threshold",
+            credit=0.75,
         ),
         Mistake("underflow", by_density, UNDERFLOW, "gaussian-constant", only_fails="extreme"),
     ],

@@ -82,6 +82,7 @@ MISSING_DATA_STEP = Function(
             "also bring the uncertainty that is left in its gaps. If you do add it, note that "
             "V[U][:, U] += ... writes into a copy; see np.ix_.",
             "filling-understates-variance",
+            credit=0.25,
         ),
         Mistake(
             "uncertainty-not-averaged",
@@ -89,6 +90,7 @@ MISSING_DATA_STEP = Function(
             "You add the sum of the conditional covariances to an average of outer products. "
             "Both are averaged over all n rows.",
             "em-missing-data",
+            credit=0.75,
         ),
         Mistake(
             "uncertainty-overwritten",
@@ -96,6 +98,7 @@ MISSING_DATA_STEP = Function(
             "Each row's conditional covariance overwrites those of earlier rows with gaps in the "
             "same columns. Every row adds its own to the total.",
             "em-missing-data",
+            credit=0.75,
         ),
         Mistake(
             "uncertainty-diagonal",
@@ -103,6 +106,7 @@ MISSING_DATA_STEP = Function(
             "You add only the conditional variances. When a row has two gaps, their errors are "
             "correlated, so the whole block is needed.",
             "em-missing-data",
+            credit=0.5,
         ),
         Mistake(
             "marginal-covariance",
@@ -110,6 +114,7 @@ MISSING_DATA_STEP = Function(
             "You add the gaps' marginal covariance. Part of that is already in the filled "
             "values; add only what is left once the known entries are taken into account.",
             "conditional-covariance",
+            credit=0.5,
         ),
         Mistake(
             "stale-mean",
@@ -117,6 +122,7 @@ MISSING_DATA_STEP = Function(
             "Your covariance is centred on the old mean. The old model fills the gaps; the new "
             "covariance is then measured about the new mean.",
             "em-missing-data",
+            credit=0.5,
         ),
         Mistake(
             "n-minus-1",
@@ -127,6 +133,7 @@ MISSING_DATA_STEP = Function(
             "Your covariance divides by n-1, as np.cov does by default. The M step is a maximum "
             "likelihood fit, which divides by n.",
             "gaussian-covariance-fit",
+            credit=0.75,
         ),
         Mistake(
             "mean-fill",
@@ -204,6 +211,7 @@ RESPONSIBILITIES = Function(
             "The mixture weights are missing. They are the priors in Bayes' rule: a larger "
             "component takes a larger share of a row that fits two equally well.",
             "responsibilities",
+            credit=0.25,
         ),
         Mistake(
             "weight-not-logged",
@@ -211,6 +219,7 @@ RESPONSIBILITIES = Function(
             "You add the weight itself to a log density. Weight and density multiply, so it is "
             "their logarithms that add.",
             "bayes-rule",
+            credit=0.5,
         ),
         Mistake(
             "log-det-dropped",
@@ -218,6 +227,7 @@ RESPONSIBILITIES = Function(
             "The determinant is missing from your densities. It differs between components, so it "
             "does not cancel: without it, the widest one takes too much.",
             "gaussian-constant",
+            credit=0.5,
         ),
         Mistake(
             "implausibility-added",
@@ -225,6 +235,7 @@ RESPONSIBILITIES = Function(
             "You add the implausibility to the log weight, which favours the component that fits "
             "worst. The log density is minus the implausibility.",
             "bayes-rule",
+            credit=0.5,
         ),
         Mistake(
             "not-normalised",
@@ -232,6 +243,7 @@ RESPONSIBILITIES = Function(
             "This is weight times density, not yet divided by its total over the components. Each "
             "row's responsibilities must add up to 1.",
             "responsibilities",
+            credit=0.25,
         ),
         Mistake(
             "wrong-axis",
@@ -244,12 +256,14 @@ RESPONSIBILITIES = Function(
             "You normalise down the columns, or over the whole table. Each row is shared out "
             "among the components, so it is each row that adds up to 1.",
             "responsibilities",
+            credit=0.5,
         ),
         Mistake(
             "hard-assignments",
             lambda *given: hardened(responsibilities(*given)),
             HARD,
             "responsibilities",
+            credit=0.25,
         ),
         Mistake(
             "left-as-logs",
@@ -257,6 +271,7 @@ RESPONSIBILITIES = Function(
             "These are the logarithms. Once they are normalised it is safe to leave log space, "
             "and the M step needs the shares themselves.",
             "responsibilities",
+            credit=0.75,
         ),
         Mistake(
             "underflow",
@@ -362,6 +377,7 @@ MIXTURE_STEP = Function(
             "You divide a component's weighted sum by n. It owns only part of the data, so the "
             "divisor is its total responsibility.",
             "mixture-em",
+            credit=0.5,
         ),
         Mistake(
             "stale-means",
@@ -369,12 +385,14 @@ MIXTURE_STEP = Function(
             "Your covariances are centred on the old means. The old model gives the "
             "responsibilities; each new covariance is then measured about the new mean.",
             "mixture-em",
+            credit=0.5,
         ),
         Mistake(
             "hard-assignments",
             lambda X, *model: weighted_fits(X, hardened(responsibilities(X, *model))),
             HARD,
             "mixture-em",
+            credit=0.25,
         ),
         Mistake(
             "raw-counts",
@@ -382,6 +400,7 @@ MIXTURE_STEP = Function(
             "Your weights are the total responsibilities, which add up to n. They must add up "
             "to 1.",
             "mixture-em",
+            credit=0.75,
         ),
         Mistake(
             "weights-not-updated",
@@ -389,6 +408,7 @@ MIXTURE_STEP = Function(
             "You return the old weights. They are fitted too, from each component's share of the "
             "data.",
             "mixture-em",
+            credit=0.5,
         ),
         Mistake(
             "responsibility-squared",
@@ -396,6 +416,7 @@ MIXTURE_STEP = Function(
             "You weight both factors of each outer product, so the responsibility enters twice. "
             "It should enter once.",
             "mixture-em",
+            credit=0.75,
         ),
         Mistake(
             "unbiased-divisor",
@@ -403,6 +424,7 @@ MIXTURE_STEP = Function(
             "Your covariances carry a correction for bias, which np.cov makes by default even "
             "with weights. The M step is maximum likelihood, and makes none.",
             "mixture-em",
+            credit=0.75,
         ),
         Mistake(
             "underflow",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from likeliest.checks import attempt
 from tests.assignments.helpers import (
     COURSE,
     FUNCTIONS,
@@ -57,6 +58,25 @@ def test_each_mistake_loses_marks_under_its_own_name(function):
 def test_a_mistake_costs_the_same_under_any_secret(function):
     for mistake, namespace in wrong_answers(function):
         assert not secrets_that_change_the_mark(function, namespace, FEW_SECRETS), mistake.name
+
+
+@each_function
+def test_a_mistake_keeps_its_credit_or_else_what_it_passes(function):
+    points = public_key(HOME[function]).function(function).points
+    for mistake, namespace in wrong_answers(function):
+        failed = failures(function, namespace).values()
+        passed = points - sum(each.points for each in failed)
+        earned = passed + sum(each.earned for each in failed)
+        assert earned == pytest.approx(max(passed, mistake.credit * points)), mistake.name
+
+
+@each_function
+def test_right_answers_agree_with_each_small_example(function):
+    checks = public_key(HOME[function]).function(function)
+    assert checks.criteria[0].sketches
+    for case in (case for criterion in checks.criteria for case in criterion.sketches):
+        for namespace in right_answers(function).values():
+            assert case.accepts(attempt(namespace, function, case.arguments).value), case.arguments
 
 
 def test_there_are_enough_mistakes():

@@ -41,7 +41,7 @@ def test_each_form_of_a_mistake_is_named(ddof):
 
 def test_a_mistake_is_not_named_from_some_of_the_typical_cases():
     source = spread_with("return x.mean(), x.std() if len(x) > 3 else 0.0")
-    assert failed(source) == dict.fromkeys(EVERY)
+    assert failed(source) == dict.fromkeys(EVERY, "one-part-wrong")
 
 
 def test_mistakes_that_typical_cases_hide_cost_their_own_criterion_each():
@@ -57,7 +57,7 @@ def test_mistakes_that_typical_cases_hide_cost_their_own_criterion_each():
 @pytest.mark.parametrize("symptom", ["np.nan", "1 / 0", "[1, 2]"])
 def test_an_instability_is_not_blamed_for_another_symptom(symptom):
     source = spread_with(f"return x.mean(), x.var() if x[0] < 100 else {symptom}")
-    assert failed(source) == {"extreme": None}
+    assert failed(source) == {"extreme": "special-input"}
 
 
 def test_a_changed_input_costs_one_criterion_and_is_traced_to_its_line():
@@ -75,7 +75,7 @@ def test_a_changed_input_costs_one_criterion_and_is_traced_to_its_line():
         (["raise SystemExit"], "raised SystemExit", 2),
         (["return spread(x)"], "raised RecursionError", 2),
         (["return x.mean()"], "returned one value, but should return 2: mean, variance", 2),
-        (["return x.mean(), x"], "variance, `spread` returned an array of shape (3,)", 2),
+        (["return x.mean(), x"], "variance, `spread` returned an array of shape (2,)", 2),
         (["return x.var(), x.mean()"], "wrong order. The order is: mean, variance", 2),
         (["if x > 0: return 1"], "Use np.where", 2),
         (["return x @ x[1:]"], "Print their shapes", 2),
@@ -107,10 +107,11 @@ def test_a_renamed_function_is_reported_as_missing():
 
 def test_an_unknown_error_shows_the_smallest_failing_input():
     verdict = verdicts(spread_with("return x.mean() + 1, x.var()"))["typical"]
-    (x,) = KEY.function("spread").criteria[0].cases[1].arguments
-    assert verdict.example.inputs == (("x", str(x.tolist())),)
-    assert float(verdict.example.expected[0][1]) == pytest.approx(x.mean())
-    assert float(verdict.example.actual[0][1]) == pytest.approx(x.mean() + 1)
+    assert verdict.example.inputs == (("x", "[9]"),)
+    assert (verdict.example.expected[0], verdict.example.actual[0]) == (
+        ("mean", "9"),
+        ("mean", "10"),
+    )
 
 
 def test_the_same_unknown_error_has_one_signature_however_it_is_written():
@@ -126,7 +127,7 @@ def test_the_same_unknown_error_has_one_signature_however_it_is_written():
 )
 def test_a_result_that_claims_to_be_equal_gains_nothing(base):
     source = f"class Yes({base}):\n    __eq__ = __le__ = lambda *_: True\n"
-    assert failed(source + spread_with("return Yes(), Yes()")) == dict.fromkeys(EVERY)
+    assert list(failed(source + spread_with("return Yes(), Yes()"))) == EVERY
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The demo: the real assignment, from an LMS download to the marks sheet."""
 
 import csv
+import re
 import shutil
 
 import pytest
@@ -10,7 +11,15 @@ from likeliest.course import MARKER, Course
 from likeliest.grading import demo
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.settings import Settings
-from tests.grading.helpers import contents, likeliest, on_an_old_kernel, page_of, scores, text_in
+from tests.grading.helpers import (
+    contents,
+    exported,
+    likeliest,
+    on_an_old_kernel,
+    page_of,
+    scores,
+    text_in,
+)
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -59,7 +68,7 @@ def test_formgrader_shows_the_marking_guide_of_a_figure(shown):
 
 def test_a_carried_over_mistake_costs_once_and_the_page_says_so(shown):
     earned = scores(shown[0], "student-003", NAME)
-    assert (earned["mahalanobis_squared-typical"], earned["gaussian_nll-typical"]) == (0, 3)
+    assert (earned["mahalanobis_squared-typical"], earned["gaussian_nll-typical"]) == (0.75, 3)
     assert "as if mahalanobis_squared were right" in text_in(page_of(shown[0], "student-003", NAME))
 
 
@@ -85,11 +94,29 @@ def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
     assert marks["student-003"] == marks["student-004"] == ""
 
 
-def test_the_automatic_marks_are_those_of_the_first_release(shown):
-    likeliest(shown[0], "export", NAME, "--autograded-only", "--output", "automatic.csv")
-    with (shown[0] / "automatic.csv").open(encoding="utf-8", newline="") as sheet:
-        marks = [row["score"] for row in csv.DictReader(sheet)]
-    assert marks == ["17", "23", "17", "", "17", "6", "17", "17"]
+def automatic_marks(root):
+    """What the functions earn, for each student with a mark. The fourth has none."""
+    functions = Assignment(Course(root), NAME).key.functions
+    cells = [f"{each.name}-{criterion.name}" for each in functions for criterion in each.criteria]
+    earned = (scores(root, f"student-00{number}", NAME) for number in (1, 2, 3, 5, 6, 7, 8))
+    return [sum(each[cell] for cell in cells) for each in earned]
+
+
+def test_a_slip_keeps_most_of_its_marks_in_the_gradebook_and_on_the_page(shown):
+    assert automatic_marks(shown[0])[0] == 21.5
+    assert scores(shown[0], "student-001", NAME)["fit_gaussian-typical"] == 2.25
+    tests = text_in(page_of(shown[0], "student-001", NAME), "#part-1 .tests")
+    assert "2.25 / 3" in tests
+    assert "unchanged" not in tests
+
+
+def test_without_credit_the_automatic_marks_are_those_of_the_first_release(shown, tmp_path):
+    root = shutil.copytree(shown[0], tmp_path / "course")
+    rubric = root / "solutions" / NAME / "rubric.py"
+    text = re.sub(r"credit=[\d.]+,?", "", rubric.read_text(encoding="utf-8"))
+    rubric.write_text(text, encoding="utf-8")
+    likeliest(root, "grade", NAME)
+    assert automatic_marks(root) == [17, 23, 17, 17, 6, 17, 17]
 
 
 def test_no_line_of_a_model_answer_or_the_rubric_leaves_solutions(shown):

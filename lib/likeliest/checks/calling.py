@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import linecache
 import sys
 import traceback
 import warnings
@@ -14,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from likeliest.checks.arguments import GIVEN, built
+from likeliest.checks.clues import Clue, clues, quoted
 from likeliest.checks.values import Named, Unusable, Value, pandas_kind, plain
 
 Namespace = Mapping[str, Any]
@@ -45,6 +45,7 @@ class Outcome:
     return_line: str = ""
     warning_line: str = ""
     change_line: str = ""
+    clues: tuple[Clue, ...] = ()
 
 
 Attempts = Mapping[str, Sequence[Outcome]]  # for each criterion, one outcome per case
@@ -123,6 +124,7 @@ def _watched_call(
         uses=tuple(sorted({name for code in watcher.ran for name in code.co_names})),
         return_line=watcher.return_line(),
         warning_line=watcher.warning_line,
+        clues=clues(namespace, name, watcher.ran),
     )
 
 
@@ -178,11 +180,11 @@ class _Watcher:
         """The first of `frames` that lies in one of the student's functions."""
         for frame, number in frames:
             if frame.f_globals is self.namespace and frame.f_code.co_name != "<module>":
-                return _quoted(frame.f_code, number)
+                return quoted(frame.f_code, number)
         return ""
 
     def return_line(self) -> str:
-        return _quoted(*self.returned) if self.returned else ""
+        return quoted(*self.returned) if self.returned else ""
 
 
 class _Discard(io.TextIOBase):
@@ -198,12 +200,6 @@ def _is_housekeeping(frame: FrameType) -> bool:
         if code.co_name in ("<module>", "__getattr__", "__del__") or code.co_filename == GIVEN:
             return True
     return False
-
-
-def _quoted(code: CodeType, number: int) -> str:
-    source = linecache.getline(code.co_filename, number or 0).strip()[:MAX_TEXT]
-    place = f"line {number}, in {code.co_qualname.partition('.')[0]}"
-    return f"{place}: {source}" if source else place
 
 
 def _content(argument: object) -> object:

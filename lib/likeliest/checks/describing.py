@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from likeliest.checks.calling import Outcome
+from likeliest.checks.hints import hint_for
 from likeliest.checks.key import Case, FunctionKey
 from likeliest.checks.sameness import (
     agree,
@@ -21,22 +22,13 @@ from likeliest.checks.sameness import (
 from likeliest.checks.values import Array, Value, is_text, part_names, parts
 from likeliest.checks.verdict import Example
 
-# NumPy's words for these slips say little to a beginner.
-HINTS = {
-    "truth value of an array": "`if`, `and` and `or` need one value, and were given an array. "
-    "Use np.where or a mask to treat each entry on its own",
-    "mismatch in its core dimension": "Two matrices do not fit together. Print their shapes: "
-    "rows are observations here, so a formula written for columns needs a transpose",
-    "Input must be 1- or 2-d": "np.diag needs a vector or a matrix. With one column, np.cov "
-    "returns a bare number; see np.atleast_2d",
-}
-
 
 def describe(function: FunctionKey, case: Case, outcome: Outcome) -> tuple[str, str, str]:
     """The kind of failure, a message, and the student's line, for a call that was wrong."""
     name = f"`{function.name}`"
     if problem := outcome.problem:
-        sentences = [problem.text, *(hint for cue, hint in HINTS.items() if cue in problem.text)]
+        hint = hint_for(problem)
+        sentences = [problem.text, hint.text] if hint and hint.text else [problem.text]
         return problem.kind, f"{name} {' '.join(map(_stopped, sentences))}", problem.line
     assert outcome.value is not None
     if other_kind := mismatch(outcome.value, case.expected):
@@ -87,10 +79,6 @@ def example(function: FunctionKey, case: Case, outcome: Outcome) -> Example:
         expected=listed(case.expected),
         actual=() if outcome.value is None else listed(repacked(outcome.value, case.expected)),
     )
-
-
-def size(case: Case) -> int:
-    return sum(np.size(argument) for argument in case.arguments)
 
 
 def signature(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> str:

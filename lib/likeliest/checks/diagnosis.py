@@ -1,11 +1,13 @@
 """From what a function returned to a verdict for each criterion."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
 from likeliest.checks.calling import Attempts, Outcome
-from likeliest.checks.describing import describe, example, signature, size
+from likeliest.checks.causes import calls_of, cause_of, related
+from likeliest.checks.credit import credited
+from likeliest.checks.describing import describe, example, signature
 from likeliest.checks.key import (
     Case,
     CriterionKey,
@@ -14,6 +16,7 @@ from likeliest.checks.key import (
     Key,
     MistakeKey,
     has_blown_up,
+    values_of,
 )
 from likeliest.checks.mistake import Reading
 from likeliest.checks.rubric import INPUT_CHANGED, INPUTS_KEPT
@@ -21,6 +24,7 @@ from likeliest.checks.sameness import agree
 from likeliest.checks.verdict import Verdict
 
 ON_CHANGING_INPUTS = Reading("Leave the inputs alone", "book/guide/student.html#inputs-kept")
+MORE_TYPICAL = "more typical inputs"
 
 Failures = list[tuple[Case, Outcome]]
 
@@ -42,10 +46,11 @@ def judge(
     if trespass:
         failures = dict.fromkeys(failures, trespass)
     named = {} if trespass else _named_mistakes(function, attempts, failures)
-    return tuple(
-        _verdict(function, each, attempts[each.name], failures[each.name], named.get(each.name))
-        for each in function.criteria
-    )
+    verdicts: list[Verdict] = []
+    for each in function.criteria:
+        found = failures[each.name], named.get(each.name)
+        verdicts.append(_verdict(function, each, attempts, *found, next(iter(verdicts), None)))
+    return credited(function, attempts, verdicts)
 
 
 def self_check(key: Key, name: str, run: Callable[[FunctionKey], Attempts]) -> tuple[Verdict, ...]:
@@ -86,10 +91,35 @@ def failing_cases(criterion: CriterionKey, attempts: Attempts, lenient: bool = F
     """The cases with a wrong value or none, smallest first."""
     failed = [
         (case, outcome)
-        for case, outcome in zip(criterion.cases, attempts[criterion.name], strict=True)
+        for case, outcome in calls_of(criterion, attempts)
         if not case.accepts(outcome.value, lenient)
     ]
-    return sorted(failed, key=lambda pair: size(pair[0]))
+    return sorted(failed, key=lambda pair: pair[0].size)
+
+
+def plainest_failure(
+    function: FunctionKey, criterion: CriterionKey, attempts: Attempts
+) -> tuple[Case, Outcome]:
+    """The case with the fewest and roundest numbers that fails as the marked ones do."""
+    marked, small = failing_cases(criterion, attempts)[0], criterion.follow_up()
+    if small.name not in attempts:
+        return marked
+    kind, calls = describe(function, *marked)[0], calls_of(criterion, attempts)
+    relation = related(function, calls)
+    for case, outcome in failing_cases(small, attempts):
+        if (
+            case.size <= marked[0].size
+            and describe(function, case, outcome)[0] == kind
+            and _error_of(outcome) == _error_of(marked[1])
+            and (not relation or related(function, [*calls, (case, outcome)]) == relation)
+        ):
+            return case, outcome
+    return marked
+
+
+def _error_of(outcome: Outcome) -> tuple[str, str] | None:
+    problem = outcome.problem
+    return (problem.text.partition(":")[0], problem.line) if problem else None
 
 
 def _named_mistakes(
@@ -102,7 +132,8 @@ def _named_mistakes(
         exposed_by = [fingerprint.criterion for fingerprint in mistake.fingerprints]
         if not exposed_by or bool(failures[typical]) != (typical in exposed_by):
             continue
-        if all(_matches(function, fingerprint, attempts) for fingerprint in mistake.fingerprints):
+        telling = mistake.fingerprints[:1] if typical in exposed_by else mistake.fingerprints
+        if all(_matches(function, fingerprint, attempts) for fingerprint in telling):
             named = (
                 dict.fromkeys(failures if typical in exposed_by else exposed_by, mistake) | named
             )
@@ -114,7 +145,7 @@ def _named_mistakes(
     for mistake in unstable:
         criterion = next(each for each in function.criteria if each.name == mistake.only_fails)
         kinds = {describe(function, *failure)[0] for failure in failures[criterion.name]}
-        blown_up = has_blown_up([each.value for each in attempts[criterion.name]], criterion)
+        blown_up = has_blown_up(values_of(attempts, criterion.name), criterion.cases)
         if kinds <= {"wrong", "not-finite"} and blown_up == mistake.blows_up:
             named.setdefault(criterion.name, mistake)
     return named
@@ -133,12 +164,17 @@ def _matches(function: FunctionKey, fingerprint: Fingerprint, attempts: Attempts
 def _verdict(
     function: FunctionKey,
     criterion: CriterionKey,
-    outcomes: Sequence[Outcome],
+    attempts: Attempts,
     failures: Failures,
     mistake: MistakeKey | None,
+    typical: Verdict | None,
 ) -> Verdict:
-    verdict = partial(Verdict, function.name, criterion.name, criterion.points, criterion.about)
-    changing = next((outcome for outcome in outcomes if outcome.changed), None)
+    """`typical` is the verdict on the first criterion, if this is a later one."""
+    outcomes, about = attempts[criterion.name], criterion.about
+    changing = next((each for each in outcomes if each.changed), None)
+    if criterion.name == INPUTS_KEPT and failures and not changing:
+        about = MORE_TYPICAL  # it is the result that fails, so say nothing of changes
+    verdict = partial(Verdict, function.name, criterion.name, criterion.points, about)
     if criterion.name == INPUTS_KEPT and changing:
         names = [name for i, name in enumerate(function.parameters) if i in changing.changed]
         message = (
@@ -149,12 +185,19 @@ def _verdict(
         return verdict("mistake", message, INPUT_CHANGED, changing.change_line, ON_CHANGING_INPUTS)
     if not failures:
         return verdict("passed", "Passed.")
-    case, outcome = failures[0]
-    shown = example(function, case, outcome)
+    kind, message, line = describe(function, *failures[0])
+    if kind in ("missing", "unwritten", "off-limits") and not mistake:
+        return verdict(kind, message, line=line)
+    if typical and typical.mistake:  # mend that first, and this may pass too
+        return replace(typical, criterion=criterion.name, points=criterion.points, about=about)
+    failure = plainest_failure(function, criterion, attempts)
+    shown = example(function, *failure)
     if mistake:
         return verdict("mistake", mistake.explanation, mistake.name, "", mistake.reading, shown)
-    kind, message, line = describe(function, case, outcome)
-    if kind in ("missing", "unwritten", "off-limits"):
-        return verdict(kind, message, line=line)
+    kind, message, line = describe(function, *failure)
     digest = signature(criterion.cases, outcomes)
+    is_sought = kind != "stopped" and (not typical or typical.passed)
+    if is_sought and (cause := cause_of(function, criterion, attempts, kind, message)):
+        name, message, line = cause.name or None, cause.text, cause.line or line
+        return verdict(kind, message, name, line, example=shown, signature=digest)
     return verdict(kind, message, line=line, example=shown, signature=digest)

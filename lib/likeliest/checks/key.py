@@ -10,17 +10,29 @@ import numpy as np
 
 from likeliest.checks import codec
 from likeliest.checks.arguments import ARGUMENTS, built, holds, stored
-from likeliest.checks.calling import Attempts, Methods, Namespace, attempt, call
+from likeliest.checks.calling import Attempts, Methods, Namespace, Outcome, attempt, call
+from likeliest.checks.misreading import misread
 from likeliest.checks.mistake import Answer, Mistake, Reading
 from likeliest.checks.questions.stored import CRITERION, QuestionKey
-from likeliest.checks.rubric import Criterion, Function, Rubric
-from likeliest.checks.sameness import EXACT, Sameness, agree, distance
+from likeliest.checks.rubric import INPUTS_KEPT, Criterion, Function, Rubric
+from likeliest.checks.sameness import (
+    EXACT,
+    Sameness,
+    agree,
+    arranged_like,
+    distance,
+    mismatch,
+    same_shape,
+)
+from likeliest.checks.sketching import sketches
 from likeliest.checks.sources import code_of
 from likeliest.checks.symmetries import holds_labels
-from likeliest.checks.values import RESULTS, Unusable, Value, is_text, parts, plain, whole
+from likeliest.checks.values import RESULTS, Array, Unusable, Value, is_text, parts, plain, whole
 
 PUBLIC_SEED = 0
 RERUNS = 7
+MAX_SKETCHES = 8
+MAX_ROW = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +44,10 @@ class Case:
     def accepts(self, value: Value | None, lenient: bool = False) -> bool:
         return agree(value, self.expected, self.same.lenient() if lenient else self.same)
 
+    @property
+    def size(self) -> int:
+        return sum(np.size(argument) for argument in self.arguments)
+
 
 @dataclass(frozen=True)
 class CriterionKey:
@@ -39,6 +55,34 @@ class CriterionKey:
     points: float
     about: str
     cases: tuple[Case, ...]
+    sketches: tuple[Case, ...] = ()  # small and round, to show a failure by; they earn nothing
+
+    def follow_up(self) -> "CriterionKey":
+        """What is tried after a failure: the sketches, and the smallest case once more."""
+        cases = (*self.sketches, self.briefest()[0])
+        return CriterionKey(f"{self.name} by hand", 0, self.about, cases)
+
+    def briefest(self) -> list[Case]:
+        return sorted(self.cases, key=lambda case: case.size)[:2]
+
+    def in_a_row(self, values: Sequence[Value | None]) -> Array | None:
+        """The numbers in the results for the briefest cases, if they are shaped as they should be.
+
+        Labels, flags and rough results agree by chance too often, so they give None.
+        """
+        row = []
+        for case in self.briefest():
+            value, right = values[self.cases.index(case)], parts(case.expected)
+            if value is None or case.same != EXACT or mismatch(value, case.expected):
+                return None
+            got = arranged_like(value, case.expected)
+            if len(got) != len(right) or not all(map(same_shape, got, right)):
+                return None
+            if any(is_text(a) or b.dtype.kind != "f" for a, b in zip(got, right, strict=True)):
+                return None
+            row += [part.ravel() for part in got]
+        numbers = np.concatenate([[], *row])
+        return numbers if 1 < numbers.size <= MAX_ROW and np.isfinite(numbers).all() else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +103,16 @@ class MistakeKey:
     fingerprints: tuple[Fingerprint, ...]
     only_fails: str | None
     blows_up: bool  # an instability that gives NaN or infinity, rather than wrong digits
+    credit: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Misreading:
+    """What the reference gives for misread arguments, as `CriterionKey.in_a_row` has it."""
+
+    name: str
+    words: str
+    results: Array
 
 
 @dataclass(frozen=True)
@@ -70,10 +124,21 @@ class FunctionKey:
     criteria: tuple[CriterionKey, ...]
     mistakes: tuple[MistakeKey, ...]
     methods: Methods = ()
+    misreadings: tuple[Misreading, ...] = ()
 
     @property
     def points(self) -> float:
         return sum(criterion.points for criterion in self.criteria)
+
+    def follow_ups(self, attempts: Attempts) -> list[CriterionKey]:
+        """For the typical cases if they fail, and otherwise for each criterion that does."""
+        failed = [
+            criterion
+            for criterion in self.criteria
+            if not all(map(Case.accepts, criterion.cases, values_of(attempts, criterion.name)))
+        ]
+        first = failed[:1] if self.criteria[0] in failed else failed
+        return [each.follow_up() for each in first if each.sketches]
 
 
 @dataclass(frozen=True)
@@ -101,13 +166,21 @@ class Key:
 
 
 def attempt_all(namespace: Namespace, function: FunctionKey, off_limits: Sequence[str]) -> Attempts:
-    return {
-        criterion.name: [
-            attempt(namespace, function.name, case.arguments, off_limits, function.methods)
-            for case in criterion.cases
-        ]
-        for criterion in function.criteria
-    }
+    def tried(criteria: Sequence[CriterionKey]) -> dict[str, list[Outcome]]:
+        return {
+            criterion.name: [
+                attempt(namespace, function.name, case.arguments, off_limits, function.methods)
+                for case in criterion.cases
+            ]
+            for criterion in criteria
+        }
+
+    attempts = tried(function.criteria)
+    return attempts | tried(function.follow_ups(attempts))
+
+
+def values_of(attempts: Attempts, criterion: str) -> list[Value | None]:
+    return [outcome.value for outcome in attempts[criterion]]
 
 
 def evaluate(
@@ -133,6 +206,7 @@ def evaluate(
                 for form in mistake.forms
             ),
             methods=function.methods,
+            misreadings=_misread(function, criteria[0]) if seed == PUBLIC_SEED else (),
         )
     return Key(tuple(keys.values()), tuple(rubric.off_limits))
 
@@ -149,7 +223,56 @@ def _drawn(
     ]
     if not cases:
         raise ValueError(f"{where}: `draw` yields no case.")
-    return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases))
+    is_shown = seed == PUBLIC_SEED and criterion.name != INPUTS_KEPT
+    small = _sketched(function, cases, criterion is function.criteria[0]) if is_shown else ()
+    return CriterionKey(criterion.name, criterion.points, criterion.about, tuple(cases), small)
+
+
+def _solved(function: Function, arguments: tuple[Any, ...]) -> Value | None:
+    """For arguments that no criterion drew, which the reference may refuse."""
+    return attempt({"right": function.reference}, "right", arguments, (), function.methods).value
+
+
+def _sketched(function: Function, cases: Sequence[Case], is_typical: bool) -> tuple[Case, ...]:
+    """Typical cases are all alike, but each of the others has an oddity of its own to keep."""
+    if cases[0].same != EXACT:
+        return ()  # on so few numbers, an optimiser or a random method may have no one answer
+
+    def cut_down(case: Case) -> list[tuple[Any, ...]]:
+        def works(arguments: tuple[Any, ...]) -> bool:
+            value = _solved(function, arguments)
+            return value is not None and not has_blown_up([value], [case])
+
+        chain = sketches(case.arguments, [each.arguments for each in cases], works, not is_typical)
+        return [*chain[:-1][: MAX_SKETCHES - 1 if is_typical else 1], *chain[-1:]]
+
+    originals = [min(cases, key=lambda case: case.size)] if is_typical else cases
+    found = [
+        Case(arguments, value)
+        for case in originals
+        for arguments in cut_down(case)
+        if (value := _solved(function, arguments)) is not None
+    ]
+    return tuple(sorted(found, key=lambda case: case.size)[:MAX_SKETCHES])
+
+
+def _misread(function: Function, typical: CriterionKey) -> tuple[Misreading, ...]:
+    """Those that give results of the right shape, unlike the right ones and each other's."""
+    if (right := typical.in_a_row([case.expected for case in typical.cases])) is None:
+        return ()
+    tried: dict[tuple[str, str], dict[Case, Value | None]] = {}
+    for case in typical.briefest():
+        for name, words, arguments in misread(function.parameters, case.arguments):
+            results = tried.setdefault((name, words), {})
+            if results.get(case) is None:
+                results[case] = _solved(function, arguments)
+    found: list[Misreading] = []
+    for told, results in tried.items():
+        row = typical.in_a_row([results.get(case) for case in typical.cases])
+        others = [right, *(each.results for each in found)]
+        if row is not None and not np.isclose(others, row, 1e-3, 1e-9).all(axis=1).any():
+            found.append(Misreading(*told, row))
+    return tuple(found)
 
 
 def _arguments(
@@ -219,18 +342,27 @@ def _recorded(
             for case in criterion.cases
         )
         if criterion.name == mistake.only_fails:
-            blows_up = has_blown_up(outputs, criterion)
+            blows_up = has_blown_up(outputs, criterion.cases)
         elif not all(map(Case.accepts, criterion.cases, outputs)):
+            if exposed and exposed[0].criterion == criteria[0].name:
+                outputs = tuple(map(_unless_bulky, outputs, criterion.cases))
             exposed.append(Fingerprint(criterion.name, outputs))
-            if criterion is criteria[0]:
-                break  # the typical cases are enough to know it by
+            if criterion is criteria[0] and not mistake.credit:
+                break  # the typical cases are enough to know it by, but not to give it marks
     fingerprints = () if mistake.only_fails else tuple(exposed)
-    return MistakeKey(
-        mistake.name, mistake.explanation, reading, fingerprints, mistake.only_fails, blows_up
-    )
+    told = mistake.name, mistake.explanation, reading
+    return MistakeKey(*told, fingerprints, mistake.only_fails, blows_up, mistake.credit)
 
 
-def has_blown_up(outputs: Sequence[Value | None], criterion: CriterionKey) -> bool:
+def _unless_bulky(output: Value | None, case: Case) -> Value | None:
+    """Every notebook carries the key, so an n × n array in place of a d × d one is left out."""
+    if output is None:
+        return None
+    own, right = (sum(part.size for part in parts(each)) for each in (output, case.expected))
+    return output if own <= max(right, MAX_ROW) else None
+
+
+def has_blown_up(outputs: Sequence[Value | None], cases: Sequence[Case]) -> bool:
     """Whether some output has more NaNs and infinities than the right answer has."""
 
     def count(value: Value) -> int:
@@ -238,5 +370,5 @@ def has_blown_up(outputs: Sequence[Value | None], criterion: CriterionKey) -> bo
 
     return any(
         output is not None and count(output) > count(case.expected)
-        for output, case in zip(outputs, criterion.cases, strict=True)
+        for output, case in zip(outputs, cases, strict=True)
     )

@@ -12,6 +12,7 @@ from likeliest.checks.key import (
     Fingerprint,
     FunctionKey,
     Key,
+    Misreading,
     MistakeKey,
 )
 from likeliest.checks.mistake import Reading
@@ -22,7 +23,7 @@ from likeliest.errors import CourseError
 # and a migration from the old one.
 FORMAT = 1
 RECORDS: tuple[type, ...] = (Key, FunctionKey, CriterionKey, Case, MistakeKey, Fingerprint, Reading)
-RECORDS += (QuestionKey, Version, Foreseen)
+RECORDS += (QuestionKey, Version, Foreseen, Misreading)
 SUFFIX = ".checks.json"
 CARRIER = "_likeliest_checks"  # the variable that the first cell sets
 MAX_BYTES = 256 * 2**20

@@ -37,6 +37,11 @@ class Mistake:
                 f"Mistake {self.name!r}: `credit` is a share of the points, from 0 up to but not "
                 f"including 1, such as 0.75. It is {self.credit!r}."
             )
+        if self.credit and self.only_fails:
+            raise ValueError(
+                f"Mistake {self.name!r}: one with `only_fails` cannot be proved by its outputs, so "
+                "it takes no `credit`. It keeps every other criterion already."
+            )
 
     @property
     def forms(self) -> Sequence[Answer]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from likeliest.checks.arguments import built
 from likeliest.checks.calling import Attempts, Namespace
-from likeliest.checks.diagnosis import failing_cases, self_check
+from likeliest.checks.diagnosis import failing_cases, plainest_failure, self_check
 from likeliest.checks.final import final_check
 from likeliest.checks.key import CriterionKey, FunctionKey, Key, attempt_all
 from likeliest.checks.keyfile import CARRIER, key_filename, read_key
@@ -58,10 +58,10 @@ class Checker:
 
     def failing_input(self, function: str, criterion: str | None = None) -> tuple[Any, ...]:
         """The arguments of the smallest case that gets a wrong result, to try by hand."""
-        attempts = self._run(self.key.function(function))
+        attempts = self._run(checks := self.key.function(function))
         for each in self._criteria(function, criterion):
-            if failed := failing_cases(each, attempts):
-                return tuple(built(failed[0][0].arguments))
+            if failing_cases(each, attempts):
+                return tuple(built(plainest_failure(checks, each, attempts)[0].arguments))
         raise ValueError(f"`{function}` returns the right result for every such input.")
 
     def _check_answer(self, question: QuestionKey) -> None:

@@ -86,11 +86,16 @@ def shown(outputs: Outputs, behind: Collection[Obstacle], count: int) -> list[Ou
     return [*told, *listed, stream(f"\n{CUT}")] if outputs.cut else [*told, *listed]
 
 
-def told(verdict: Verdict, book: str) -> Output:
+def told(verdict: Verdict, book: str) -> list[Output]:
+    """nbgrader reads an error as no points, and a cell's value as partial credit."""
     if verdict.passed and verdict.message == "Passed.":
-        return stream(f"{verdict.heading()}\n")
+        return [stream(f"{verdict.heading()}\n")]
     text = f"{verdict.heading()}\n\n{verdict.text(book)}"
-    return stream(f"{text}\n") if verdict.passed else error("CheckFailed", verdict.message, text)
+    if not verdict.passed and not verdict.earned:
+        return [error("CheckFailed", verdict.message, text)]
+    value = {"data": {"text/plain": repr(verdict.earned)}, "metadata": {}, "execution_count": None}
+    score = [] if verdict.passed else [{"output_type": "execute_result", **value}]
+    return [stream(f"{text}\n"), *score]
 
 
 def scored(cell: Json, outputs: Sequence[Output]) -> tuple[float, list[Output]]:

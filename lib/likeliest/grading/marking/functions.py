@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from likeliest.checks import FunctionKey, Key, Verdict, codec, self_check
 from likeliest.checks.calling import MAX_TEXT, Attempts
+from likeliest.checks.credit import proven
 from likeliest.checks.diagnosis import failing_cases
 from likeliest.grading.marking.obstacles import Obstacle
 from likeliest.grading.marking.trials import Names, Trial, Trials
@@ -65,14 +66,17 @@ def on_secret(trials: Trials, secret: Key, published: Mapping[str, Judged]) -> d
         shown, wrong = published[fresh.name], _wrong(fresh, final)
         met: set[Obstacle | str] = set()
         earned = _earned(trials, fresh, shown.state, wrong, met)
+        kept = _credited(trials, fresh, shown, wrong, met)
         passed = {verdict.criterion for verdict in shown.verdicts if verdict.passed}
-        if passed - earned.keys() and trials.session.has_passed(fresh.name):
+        is_worse = passed - earned.keys() or kept != shown.verdicts
+        if is_worse and trials.session.has_passed(fresh.name):
             trials.session.close()  # a later cell may have changed what the function relies on
             earned = _earned(trials, fresh, shown.state, wrong, met) | earned
-        verdicts = tuple(_settled(verdict, earned) for verdict in shown.verdicts)
+            kept = kept if kept == shown.verdicts else _credited(trials, fresh, shown, wrong, met)
+        verdicts = tuple(_settled(verdict, earned) for verdict in kept)
         # The name of a package or a file could spell out a secret input.
         unnamed = {Obstacle(each.kind) if isinstance(each, Obstacle) else each for each in met}
-        needs = {**shown.needs, **dict.fromkeys(passed, unnamed)}
+        needs = {**shown.needs, **{v.criterion: unnamed for v in shown.verdicts if v.earned}}
         final[fresh.name] = replace(shown, verdicts=verdicts, needs=needs)
     return final
 
@@ -147,7 +151,8 @@ def _earned(
     for public in _tried(trials, trials.scheme.key.function(fresh.name), state, wrong):
         wanted = public.passed - earned.keys()
         if criteria := tuple(each for each in fresh.criteria if each.name in wanted):
-            trial = trials.run(replace(fresh, criteria=criteria), state, public.stand_ins)
+            some = replace(fresh, criteria=criteria, mistakes=())
+            trial = trials.run(some, state, public.stand_ins)
             # Which stand-ins a secret input led to is more than pass or fail.
             helpers = public.helped_by or (public.stand_ins if trial.helped_by else ())
             earned |= dict.fromkeys(
@@ -157,6 +162,17 @@ def _earned(
         if len(earned) == len(fresh.criteria):
             break
     return earned
+
+
+def _credited(
+    trials: Trials, fresh: FunctionKey, shown: Judged, wrong: Names, met: set[Obstacle | str]
+) -> tuple[Verdict, ...]:
+    """The verdicts shown, with partial credit only where the secret inputs show that mistake."""
+    if not any(verdict.share for verdict in shown.verdicts):
+        return shown.verdicts
+    trial = trials.run(fresh, shown.state, wrong)
+    met.update(*map(trial.needs, fresh.criteria))
+    return proven(shown.verdicts, fresh, trial.attempts)
 
 
 def _wrong(function: FunctionKey, judged: Mapping[str, Judged]) -> Names:

@@ -151,4 +151,4 @@ def _settle(
             behind = trail.behind(judged.needs[verdict.criterion])
             result.score((name, verdict.grade_id), verdict.earned, verdict.points, behind)
             for index in (i for i in tests if tests[i] == (verdict.function, verdict.criterion)):
-                notebook["cells"][index]["outputs"] = [cells.told(verdict, scheme.key.book)]
+                notebook["cells"][index]["outputs"] = cells.told(verdict, scheme.key.book)

@@ -93,8 +93,11 @@ class Scheme:
 
     @classmethod
     def of(cls, rubric: Rubric, key: Key, seed: int) -> "Scheme":
-        # Mistakes are named from the published cases.
-        functions = [replace(function, mistakes=()) for function in rubric.functions]
+        # Mistakes are named from the published cases. Only their credit needs secret ones.
+        functions = [
+            replace(function, mistakes=[each for each in function.mistakes if each.credit])
+            for function in rubric.functions
+        ]
         try:
             secret = evaluate(replace(rubric, functions=functions), seed)
         except Exception as error:

@@ -87,6 +87,11 @@ class Trials:
                 uses = tuple(self.reached(function.name, state))
                 outcomes = [Outcome(problem=problem, uses=uses)] * len(criterion.cases)
             attempts[criterion.name] = outcomes
+        for small in function.follow_ups(attempts) if not stops else ():
+            outcomes = self._attempt(function, small, state, stand_ins, seconds / HURRY, set())
+            if isinstance(outcomes, Stopped):
+                break  # these earn nothing
+            attempts[small.name] = outcomes
         verdicts = judge(function, attempts, lenient=() if function is published else attempts)
         helped_by = tuple(name for name in stand_ins if (name, True) in answers)
         refused_by = tuple(name for name in stand_ins if (name, False) in answers)

@@ -117,7 +117,8 @@ class Report:
 
     @property
     def rates(self) -> list[Rate]:
-        verdicts = {v.grade_id: v for graded in self.graded.values() for v in graded.verdicts}
+        every = (verdict for graded in self.graded.values() for verdict in graded.verdicts)
+        verdicts = {v.grade_id: v for v in sorted(every, key=lambda verdict: verdict.passed)}
         groups: dict[str, list[Cell]] = defaultdict(list)
         for cell in self.assignment.cells.values():
             if cell.is_test:
@@ -136,7 +137,7 @@ class Report:
     @cached_property
     def mistakes(self) -> list[Finding]:
         failures = [(s, v) for s, graded in self.graded.items() for v in graded.verdicts]
-        named = [(student, v) for student, v in failures if v.mistake and not v.passed]
+        named = [(student, v) for student, v in failures if v.kind == "mistake"]
         return _ranked(named, lambda verdict: verdict.mistake)
 
     @cached_property
@@ -148,18 +149,18 @@ class Report:
 
     @cached_property
     def other_failures(self) -> list[Finding]:
-        """Everyone else who lost marks on a function, by the kind of failure."""
+        """The others who lost marks on a function, by general diagnosis or kind of failure."""
         listed = {(s, each.verdict.function) for each in self.unexplained for s in each.verdicts}
         rest = [(student, v) for student, v in self._unnamed if (student, v.function) not in listed]
-        return _ranked(rest, lambda verdict: verdict.kind)
+        return _ranked(rest, lambda verdict: verdict.mistake or verdict.kind)
 
     @cached_property
     def _unnamed(self) -> list[tuple[str, Verdict]]:
-        """For each student and function, the first failure that no mistake explains."""
+        """For each student and function, the first failure that the rubric does not name."""
         first: dict[tuple[str, str], Verdict] = {}
         for student, graded in self.graded.items():
             for verdict in graded.verdicts:
-                if not verdict.passed and not verdict.mistake:
+                if not verdict.passed and verdict.kind != "mistake":
                     first.setdefault((student, verdict.function), verdict)
         return [(student, verdict) for (student, _), verdict in first.items()]
 

@@ -17,6 +17,7 @@ from likeliest.checks import (
     judge,
 )
 from likeliest.checks.arguments import stored
+from likeliest.checks.credit import shortcut
 from likeliest.checks.mistake import Answer
 from likeliest.checks.sameness import Sameness, agree
 
@@ -42,6 +43,7 @@ def faults(rubric: Rubric, public: Key) -> Iterator[str]:
         for mistake in function.mistakes:
             for form in mistake.forms:
                 found += _mistake_faults(mistake, form, key, fresh)
+                found += _credit_faults(mistake, form, key, fresh[0]) if mistake.credit else ()
         yield from (f"{function.name}: {fault}" for fault in found)
 
 
@@ -92,7 +94,7 @@ def _mistake_faults(
 ) -> Iterator[str]:
     failed = [verdict for verdict in _verdicts(form, key) if not verdict.passed]
     lost = [verdict.criterion for verdict in failed]
-    names = {verdict.mistake for verdict in failed} - {None}
+    names = {verdict.mistake for verdict in failed if verdict.kind == "mistake"}
     subject = f"mistake {mistake.name!r}"
     if not failed:
         yield f"no case exposes {subject}: it passes every criterion."
@@ -116,3 +118,11 @@ def _marks_differ(form: Answer, failed: list[Verdict], fresh: FunctionKey) -> bo
     lost = {each.criterion for each in failed if each.points}
     now = {v.criterion for v in _verdicts(form, fresh, rough) if v.points and not v.passed}
     return bool(now - lost) if rough else now != lost
+
+
+def _credit_faults(
+    mistake: Mistake, form: Answer, key: FunctionKey, fresh: FunctionKey
+) -> Iterator[str]:
+    attempts = attempt_all({key.name: form}, key, off_limits=())
+    if way := shortcut(key, mistake.name, attempts, fresh):
+        yield f"mistake {mistake.name!r} must have no credit, since {way} would earn it."

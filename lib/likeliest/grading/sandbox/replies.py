@@ -90,6 +90,9 @@ def _outcome(outcome: object) -> Outcome:
         return_line=bounded(outcome.return_line),
         warning_line=bounded(outcome.warning_line),
         change_line=bounded(outcome.change_line),
+        clues=tuple(
+            (bounded(a), bounded(b), bounded(c)) for a, b, c in _several(tuple, outcome.clues)
+        ),
     )
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from likeliest.checks import Checker, Key, read_key
 from likeliest.checks.arguments import built
 from likeliest.checks.calling import MAX_TEXT, call
-from likeliest.checks.key import CriterionKey
+from likeliest.checks.key import Case, CriterionKey
 
 FILE = "your code"
 MAX_PRINTED = 4000
@@ -118,9 +118,11 @@ def native_key(file: str) -> Key:
         fits = is_integers and np.array_equal(value, value.astype(np.intp))
         return value.astype(np.intp) if fits else value
 
+    def cases(stored: Sequence[Case]) -> tuple[Case, ...]:
+        return tuple(replace(c, arguments=tuple(map(native, c.arguments))) for c in stored)
+
     def converted(criterion: CriterionKey) -> CriterionKey:
-        cases = (replace(c, arguments=tuple(map(native, c.arguments))) for c in criterion.cases)
-        return replace(criterion, cases=tuple(cases))
+        return replace(criterion, cases=cases(criterion.cases), sketches=cases(criterion.sketches))
 
     key = read_key(Path(file))
     functions = (replace(f, criteria=tuple(map(converted, f.criteria))) for f in key.functions)

@@ -27,12 +27,12 @@ function quotation(line) {
   return line && (listing(`See ${place}`, code.join(": ")) ?? sentence(`See ${place}.`));
 }
 
-function diagnosis({ mistake, message, line, example, reading }) {
+function diagnosis({ kind, mistake, message, line, example, reading }) {
   const link = reading && Object.assign(element("a", "", reading.title), { href: new URL(reading.path, BOOK) });
   return element(
     "div",
     "practice-diagnosis",
-    mistake && element("p", "practice-mistake", "A known mistake: ", element("code", "", mistake)),
+    mistake && element("p", "practice-mistake", kind === "mistake" ? "A known mistake: " : "The pattern: ", element("code", "", mistake)),
     sentence(message),
     link && element("p", "", "Read: ", link),
     quotation(line),
@@ -44,6 +44,14 @@ function diagnosis({ mistake, message, line, example, reading }) {
 const passes = (verdict) => verdict.kind === "passed";
 const isSolved = (report) => report.verdicts?.every(passes) ?? false;
 
+/** The mark that the assignment would give, where a mistake keeps part of it. */
+function credit(verdicts) {
+  const total = (points) => Number(verdicts.reduce((sum, verdict) => sum + points(verdict), 0).toFixed(2));
+  const earned = total((verdict) => verdict.points * (passes(verdict) ? 1 : verdict.share));
+  const text = `With partial credit, this earns ${earned} of ${total((verdict) => verdict.points)} points.`;
+  return verdicts.some((verdict) => verdict.share) && sentence(text, "practice-credit");
+}
+
 /** A line for each criterion, then each distinct diagnosis once, as in the notebook. */
 function results(verdicts) {
   const item = (verdict) =>
@@ -53,7 +61,7 @@ function results(verdicts) {
   const cause = (verdict) => verdict.mistake ?? verdict.kind;
   const failed = verdicts.filter((verdict) => !passes(verdict));
   const distinct = failed.filter((verdict) => failed.find((other) => cause(other) === cause(verdict)) === verdict);
-  return [element("ul", "practice-criteria", verdicts.map(item)), ...distinct.map(diagnosis)];
+  return [element("ul", "practice-criteria", verdicts.map(item)), credit(verdicts), ...distinct.map(diagnosis)];
 }
 
 function drawReport(report) {
