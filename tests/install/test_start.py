@@ -8,6 +8,7 @@ import shlex
 import socket
 import subprocess
 import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -142,6 +143,14 @@ def test_an_old_likeliest_is_upgraded_but_never_an_old_numpy(site, python, home)
         numpy.rename(packages_folder / "numpy-2.1.3.dist-info")
         assert execute(first)[1] == ""
         assert execute("print(__import__('likeliest').Gaussian.__name__)")[0] == "Gaussian\n"
+
+
+def test_an_environment_of_uvs_has_no_pip_and_needs_none(site, python):
+    run(find_uv_bin(), "pip", "uninstall", "--python", python, "pip")
+    before = packages(python)
+    first = nbformat.reads(fetched(f"{site}{LECTURE}.ipynb"), 4).cells[0].source
+    run("env", f"PATH={Path(find_uv_bin()).parent}", python, "-c", first)
+    assert before < packages(python)
 
 
 def test_the_guides_commands_lead_to_a_check_in_jupyterlab(site, home, tmp_path, page):

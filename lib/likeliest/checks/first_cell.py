@@ -54,10 +54,11 @@ def _set_up_likeliest(needed: str, requirements: str) -> None:
     # Every other package is held at the version that it has.
     installed = [*importlib.metadata.distributions()]
     pins = {each.metadata["Name"]: each.version or "" for each in reversed(installed)}
-    is_pin = re.compile(r"(?!likeliest=)\w[\w.-]*==\d+(\.\d+)*(\.?(a|b|rc|post|dev)\d+)*").fullmatch
+    valid = r"(?!likeliest=)\w[\w.-]*==\d+(\.\d+)*(\.?(a|b|rc|post|dev)\d+)*(\+\w+(\.\w+)*)?"
+    lines = filter(re.compile(valid).fullmatch, (f"{name}=={pins[name]}" for name in pins))
     with tempfile.TemporaryDirectory() as folder:
         held = Path(folder, "held.txt")
-        held.write_text("\n".join(filter(is_pin, (f"{n}=={v}" for n, v in pins.items()))))
+        held.write_text("\n".join(lines))
         command += ["-r", requirements, "-c", str(held)]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     for name in [name for name in sys.modules if name.partition(".")[0] == "likeliest"]:
