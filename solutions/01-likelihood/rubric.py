@@ -5,7 +5,7 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 from likeliest import Categorical, Exponential
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import Cases, Criterion, Formula, Function, Mistake, MultipleChoice, Rubric
 from likeliest.datasets import synthetic
 
 
@@ -405,4 +405,116 @@ FIT_CATEGORICAL = Function(
     ],
 )
 
-RUBRIC = Rubric([EXPONENTIAL_NLL, EXPONENTIAL_LOSS, FIT_EXPONENTIAL, ONE_HOT, FIT_CATEGORICAL])
+
+def censored_total(theta: float, n: int, m: int, t: float) -> float:
+    outlasts = np.exp(-theta * t)
+    return -n * np.log(1 - outlasts) - m * np.log(outlasts)
+
+
+def censored_rate(n: int, m: int, t: float) -> float:
+    return np.log((n + m) / m) / t
+
+
+def none_outlasted() -> str:
+    return "There is none: each rate is beaten by a larger one."
+
+
+RECORDS = {"n": range(2, 30), "m": range(2, 30), "t": (1, 9)}
+SWAPPED = "You have the two groups the wrong way round. Outlasting t days is what m of them did."
+ENDED_AT_T = "This takes the n short strikes to have ended on day t. They ended at any time before."
+
+DERIVATION = r"""
+A strike outlasts $t$ days with probability $e^{-\theta t}$, so the negative log likelihood is
+$m\theta t - n\log(1 - e^{-\theta t})$. Its derivative is $mt - nt/(e^{\theta t} - 1)$, which is
+zero when $e^{\theta t} = (n + m)/m$, so
+
+$$
+\hat\theta = \frac1t \log\frac{n + m}{m}.
+$$
+
+The derivative rises with $\theta$, so this is the minimum. The fitted chance of outlasting $t$
+days is $e^{-\hat\theta t} = m/(n + m)$, exactly the categorical fit: with only two bands, the
+exponential's shape restricts nothing. If $m = 0$, the derivative is negative everywhere. Every
+rate is beaten by a larger one, and there is no fit.
+"""
+
+QUESTIONS = [
+    Formula(
+        censored_total,
+        r"What is the negative log likelihood of all $n + m$ records, at the rate $\theta$?",
+        symbols={"theta": (0.05, 0.6)} | RECORDS,
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "swapped",
+                lambda theta, n, m, t: censored_total(theta, m, n, t),
+                SWAPPED,
+                "exponential-model",
+                credit=0.5,
+            ),
+            Mistake(
+                "ended-at-t",
+                lambda theta, n, m, t: (n + m) * theta * t - n * np.log(theta),
+                ENDED_AT_T,
+                "density-is-not-probability",
+            ),
+            Mistake(
+                "averaged",
+                lambda theta, n, m, t: censored_total(theta, n, m, t) / (n + m),
+                "This is the loss, which is an average. The question asks for the total.",
+                "empirical-loss",
+                credit=0.75,
+            ),
+        ],
+    ),
+    Formula(
+        censored_rate,
+        "Which rate minimises it?",
+        symbols=RECORDS,
+        points=2,
+        mistakes=[
+            Mistake(
+                "swapped",
+                lambda n, m, t: censored_rate(m, n, t),
+                SWAPPED,
+                "exponential-model",
+                credit=0.5,
+            ),
+            Mistake("ended-at-t", lambda n, m, t: n / (n + m) / t, ENDED_AT_T, "exponential-fit"),
+            Mistake(
+                "odds",
+                lambda n, m, t: np.log(n / m) / t,
+                "At this rate the chance of outlasting t days is m/n, which can exceed 1. "
+                "Differentiate the logarithm again.",
+                "exponential-fit",
+                credit=0.25,
+            ),
+        ],
+    ),
+    MultipleChoice(
+        none_outlasted,
+        "Suppose that every strike ended within $t$ days, so $m = 0$. What is the fitted rate?",
+        options=["$0$", "$1/t$", "$n/t$", none_outlasted()],
+        mistakes=[
+            Mistake(
+                "never-ends",
+                lambda: "$0$",
+                "At a rate of 0 no strike ever ends, and all of these did.",
+                "exponential-model",
+            ),
+            Mistake("ended-at-t", lambda: "$1/t$", ENDED_AT_T, "exponential-fit"),
+            Mistake(
+                "one-long-wait",
+                lambda: "$n/t$",
+                "That would fit n strikes that took t days between them. Look at the sign of the "
+                "derivative when m = 0.",
+                "exponential-fit",
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric(
+    [EXPONENTIAL_NLL, EXPONENTIAL_LOSS, FIT_EXPONENTIAL, ONE_HOT, FIT_CATEGORICAL],
+    questions=QUESTIONS,
+)

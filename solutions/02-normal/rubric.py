@@ -1,11 +1,13 @@
 """How assignment 2 is marked."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
 from likeliest import Normal
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import Cases, Criterion, Formula, Function, Mistake, MultipleChoice, Rubric
 from likeliest.datasets import synthetic
 
 
@@ -405,4 +407,142 @@ FIT_NORMAL = Function(
     ],
 )
 
-RUBRIC = Rubric([STANDARDIZE, NORMAL_NLL, NORMAL_GRADIENT, FIT_NORMAL])
+
+def single_variance(n_1: int, n_2: int, D: float, sigma: float) -> float:
+    return sigma**2 + n_1 * n_2 * D**2 / (n_1 + n_2) ** 2
+
+
+def two_level_gain(
+    n_1: int, n_2: int, D: float, sigma: float, single_variance: Callable = single_variance
+) -> float:
+    single = single_variance(n_1=n_1, n_2=n_2, D=D, sigma=sigma)
+    return (n_1 + n_2) / 2 * np.log(single / sigma**2)
+
+
+def chance_step(n_1: int, n_2: int, sigma: float) -> float:
+    return sigma**2 / n_1 + sigma**2 / n_2
+
+
+def lucky_shuffle() -> str:
+    return "The search kept the best of many years."
+
+
+PERIODS = {"n_1": range(2, 30), "n_2": range(2, 30), "sigma": (0.5, 3)}
+SECOND_VARIANCE = "A second variance is worth many times more than a second mean."
+NOT_RANDOM = "Shuffling keeps the same flows, so the change is still in them."
+
+DERIVATION = r"""
+The early mean lies $n_2 D / n$ from the overall mean, and the late one $n_1 D / n$ on the other
+side. Measuring a period's residuals from the overall mean adds the square of that distance to
+their mean square. So the single normal has variance
+
+$$
+\hat\sigma^2 + \frac{n_1}{n}\Big(\frac{n_2 D}{n}\Big)^2 + \frac{n_2}{n}\Big(\frac{n_1
+D}{n}\Big)^2 = \hat\sigma^2 + \frac{n_1 n_2}{n^2} D^2.
+$$
+
+Under either fit, the squared residuals add up to $n$ times its variance, so the total
+implausibility is $\frac{n}{2}\big(1 + \log(2\pi \times \text{variance})\big)$. The gain is
+therefore
+
+$$
+\frac{n}{2} \log\Big(1 + \frac{n_1 n_2 D^2}{n^2 \hat\sigma^2}\Big).
+$$
+
+With no change, $D$ has mean zero, and the variances of the two means add: $\mathbb{E}\,D^2 =
+\sigma^2/n_1 + \sigma^2/n_2 = n\sigma^2/(n_1 n_2)$. As $\hat\sigma^2 \approx \sigma^2$ and $\log(1
++ u) \approx u$, the expected gain is about $\frac12$, whatever the year. The search on the
+shuffled flows kept the best of 91 years, and gave each period its own variance as well.
+"""
+
+QUESTIONS = [
+    Formula(
+        single_variance,
+        "What is the variance of the single normal?",
+        symbols=PERIODS | {"D": (1, 5)},
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "midway",
+                lambda D, sigma: sigma**2 + D**2 / 4,
+                "This puts the overall mean midway between the two. It lies nearer to the mean of "
+                "the longer period.",
+                "normal-fit",
+                credit=0.5,
+            ),
+            Mistake(
+                "summed",
+                lambda n_1, n_2, D, sigma: sigma**2 + n_1 * n_2 * D**2 / (n_1 + n_2),
+                "Your second term is a sum of squares over all the flows. A variance is a mean.",
+                "normal-fit",
+                credit=0.5,
+            ),
+        ],
+    ),
+    Formula(
+        two_level_gain,
+        "How much lower is the total implausibility of the flows with two levels than with one?",
+        symbols=PERIODS | {"D": (1, 5)},
+        builds_on=["single_variance"],
+        mistakes=[
+            Mistake(
+                "per-flow",
+                lambda n_1, n_2, D, sigma: two_level_gain(n_1, n_2, D, sigma) / (n_1 + n_2),
+                "This is the gain for each flow. The question asks for the total.",
+                "normal-log-likelihood",
+                credit=0.75,
+            ),
+            Mistake(
+                "no-half",
+                lambda n_1, n_2, D, sigma: 2 * two_level_gain(n_1, n_2, D, sigma),
+                "The density has the standard deviation in it, whose logarithm is half that of "
+                "the variance.",
+                "normal-log-likelihood",
+                credit=0.5,
+            ),
+        ],
+    ),
+    Formula(
+        chance_step,
+        r"""Now suppose that the river never changed, and that its flows are independent with
+        variance $\sigma^2$. What is $\mathbb{E}\,D^2$?""",
+        symbols=PERIODS,
+        mistakes=[
+            Mistake(
+                "one-mean",
+                lambda n_1, n_2, sigma: sigma**2 / (n_1 + n_2),
+                "This is the variance of the overall mean. D is a difference of two other means.",
+                "variance-bias",
+            ),
+            Mistake(
+                "variances-subtracted",
+                lambda n_1, n_2, sigma: sigma**2 / n_1 - sigma**2 / n_2,
+                "The variances of independent quantities add, even for their difference.",
+                "variance-bias",
+                credit=0.25,
+            ),
+        ],
+    ),
+    MultipleChoice(
+        lucky_shuffle,
+        r"""Put that into your formula for the gain: chance alone gains about $\frac12$. What is the
+        main reason why your shuffled flows gained so much more?""",
+        options=[SECOND_VARIANCE, lucky_shuffle(), NOT_RANDOM],
+        mistakes=[
+            Mistake(
+                "second-variance",
+                lambda: SECOND_VARIANCE,
+                "By chance, one more fitted parameter gains about another half, and no more.",
+                "normal-fit",
+            ),
+            Mistake(
+                "change-remains",
+                lambda: NOT_RANDOM,
+                "A change is a matter of order, and shuffling leaves the order to chance.",
+                "normal-fit",
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric([STANDARDIZE, NORMAL_NLL, NORMAL_GRADIENT, FIT_NORMAL], questions=QUESTIONS)

@@ -1,5 +1,6 @@
 """How assignment 3 is marked."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,16 @@ from numpy.linalg import cholesky, det, inv
 from numpy.random import Generator
 
 from likeliest import Gaussian
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import (
+    Cases,
+    Criterion,
+    Formula,
+    Function,
+    Mistake,
+    MultipleChoice,
+    Number,
+    Rubric,
+)
 from likeliest.datasets import synthetic
 from likeliest.models import moments
 
@@ -547,4 +557,116 @@ SAMPLE_GAUSSIAN = Function(
     ],
 )
 
-RUBRIC = Rubric([FIT_GAUSSIAN, MAHALANOBIS_SQUARED, GAUSSIAN_NLL, SAMPLE_GAUSSIAN])
+
+def own_distance(n: int, D: float) -> float:
+    return n * D**2 / (n + 1 + D**2)
+
+
+def furthest(own_distance: Callable) -> float:
+    return np.sqrt(own_distance(n=11, D=1e6))
+
+
+def better_check() -> str:
+    return "Score each bird under the fit to the other nine."
+
+
+HIGHER_LIMIT = r"Check only the birds with $\Delta > 4$."
+UNBIASED = "Divide the covariance by nine, not by ten."
+
+DERIVATION = r"""
+Since $v^\top \hat\Sigma^{-1} v$ is the number $D^2$,
+
+$$
+\Sigma' \hat\Sigma^{-1} v = \frac{n}{n + 1}\Big(1 + \frac{D^2}{n + 1}\Big) v, \quad \text{so}
+\quad \Sigma'^{-1} v = \frac{(n + 1)^2}{n\,(n + 1 + D^2)}\, \hat\Sigma^{-1} v.
+$$
+
+The bird lies $n v/(n + 1)$ from the new mean. So
+
+$$
+\Delta^2 = \frac{n^2}{(n + 1)^2}\, v^\top \Sigma'^{-1} v = \frac{n D^2}{n + 1 + D^2}.
+$$
+
+This is less than $n$, however large $D$ is. With twelve birds, $\Delta < \sqrt{11}$. With ten, $n
+= 9$, so $\Delta < 3$ and the rule catches nothing, not even a mass with an extra zero. They
+should score each bird under the fit to the other nine, which gives $D$.
+"""
+
+QUESTIONS = [
+    Formula(
+        own_distance,
+        r"What is the bird's squared distance $\Delta^2$ under the new fit?",
+        symbols={"n": range(3, 30), "D": (0.5, 6)},
+        points=2,
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "old-mean",
+                lambda n, D: own_distance(n, D) * ((n + 1) / n) ** 2,
+                "This measures the bird from the old mean. The mean has moved towards it.",
+                "mahalanobis-distance",
+                credit=0.75,
+            ),
+            Mistake(
+                "old-covariance",
+                lambda n, D: (n * D / (n + 1)) ** 2,
+                "This uses the old covariance. The bird has also stretched that.",
+                "gaussian-covariance-fit",
+                credit=0.25,
+            ),
+            Mistake(
+                "not-squared",
+                lambda n, D: np.sqrt(own_distance(n, D)),
+                "This is the distance. The question asks for its square.",
+                "mahalanobis-distance",
+                credit=0.75,
+            ),
+        ],
+    ),
+    Number(
+        furthest,
+        r"""Twelve birds are fitted, and one of their records is wrong. As that error grows without
+        bound, which value does the bird's $\Delta$ approach?""",
+        builds_on=["own_distance"],
+        mistakes=[
+            Mistake(
+                "squared",
+                lambda: 11,
+                "This is the limit of the squared distance.",
+                "mahalanobis-distance",
+                credit=0.5,
+            ),
+            Mistake(
+                "counts-itself",
+                lambda: np.sqrt(12),
+                "Here n counts the other birds, not all of them.",
+                "gaussian-covariance-fit",
+                credit=0.5,
+            ),
+        ],
+    ),
+    MultipleChoice(
+        better_check,
+        r"""A colleague fits ten birds, checks any with $\Delta > 3$, and never finds an error.
+        Which change would catch a mass that was written with an extra zero?""",
+        options=[HIGHER_LIMIT, UNBIASED, better_check()],
+        mistakes=[
+            Mistake(
+                "higher-limit",
+                lambda: HIGHER_LIMIT,
+                "No bird can reach the present limit, so none can reach a higher one.",
+                "mahalanobis-distance",
+            ),
+            Mistake(
+                "n-minus-1",
+                lambda: UNBIASED,
+                "That widens the ellipse, so every bird seems nearer still.",
+                "gaussian-covariance-fit",
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric(
+    [FIT_GAUSSIAN, MAHALANOBIS_SQUARED, GAUSSIAN_NLL, SAMPLE_GAUSSIAN], questions=QUESTIONS
+)

@@ -8,7 +8,7 @@ from numpy.linalg import inv
 from numpy.random import Generator
 
 from likeliest import Gaussian
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import Cases, Criterion, Formula, Function, Mistake, Number, Rubric
 from likeliest.datasets import synthetic
 
 
@@ -348,4 +348,129 @@ IMPUTE = Function(
     ],
 )
 
-RUBRIC = Rubric([MARGINAL, CONDITION, IMPUTE])
+
+def filled_mean(
+    x_1: float, mu_1: float, mu_2: float, sigma_1: float, sigma_2: float, rho: float
+) -> float:
+    return mu_2 + rho * sigma_2 / sigma_1 * (x_1 - mu_1)
+
+
+def filled_variance(sigma_2: float, rho: float) -> float:
+    return (1 - rho**2) * sigma_2**2
+
+
+def halving_correlation() -> float:
+    return np.sqrt(1 - 1 / 4)
+
+
+def cheap_reading() -> float:
+    return np.sqrt(filled_variance(1, 1 / np.sqrt(2)))
+
+
+SPREADS = {"sigma_1": (0.5, 3), "sigma_2": (0.5, 3), "rho": (-0.9, 0.9)}
+
+DERIVATION = r"""
+Here $\Sigma_{KK} = \sigma_1^2$, $\Sigma_{UU} = \sigma_2^2$ and $\Sigma_{UK} =
+\rho\sigma_1\sigma_2$. So the conditional mean is $\mu_2 + \rho\,\frac{\sigma_2}{\sigma_1}(x_1 -
+\mu_1)$, and the variance is $\sigma_2^2 - \rho^2\sigma_1^2\sigma_2^2/\sigma_1^2 = (1 -
+\rho^2)\,\sigma_2^2$. Halving the standard deviation needs $1 - \rho^2 = 1/4$, so $|\rho| =
+\sqrt3/2 \approx 0.87$.
+
+The error doubles the variance of the reading, and leaves its covariance with $x_2$ as it was. So
+the conditional variance is $(1 - \rho^2/2)\,\sigma_2^2$. Even with $|\rho| = 1$, the standard
+deviation falls only to $\sigma_2/\sqrt2 \approx 0.71\,\sigma_2$.
+"""
+
+QUESTIONS = [
+    Formula(
+        filled_mean,
+        "What is the conditional mean of $x_2$?",
+        symbols=dict.fromkeys(["x_1", "mu_1", "mu_2"], (-5, 5)) | SPREADS,
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "ratio-inverted",
+                lambda x_1, mu_1, mu_2, sigma_1, sigma_2, rho: filled_mean(
+                    x_1, mu_1, mu_2, sigma_2, sigma_1, rho
+                ),
+                "You divide by the variance of the unknown entry, and not of the known one. "
+                "Check the units of your slope.",
+                "conditional-mean",
+                credit=0.5,
+            ),
+            Mistake(
+                "slope-is-rho",
+                lambda x_1, mu_1, mu_2, rho: mu_2 + rho * (x_1 - mu_1),
+                "The correlation is the slope only in standard units.",
+                "conditional-mean",
+                credit=0.25,
+            ),
+        ],
+    ),
+    Formula(
+        filled_variance,
+        "What is its conditional variance?",
+        symbols=SPREADS,
+        mistakes=[
+            Mistake(
+                "rho-not-squared",
+                lambda sigma_2, rho: (1 - rho) * sigma_2**2,
+                "The covariance appears twice in the formula. A negative correlation is as "
+                "informative as a positive one.",
+                "conditional-covariance",
+                credit=0.25,
+            ),
+            Mistake(
+                "standard-deviation",
+                lambda sigma_2, rho: np.sqrt(filled_variance(sigma_2, rho)),
+                "This is the standard deviation.",
+                "conditional-covariance",
+                credit=0.75,
+            ),
+        ],
+    ),
+    Number(
+        halving_correlation,
+        r"How large must $|\rho|$ be for $x_1$ to halve the standard deviation of $x_2$?",
+        mistakes=[
+            Mistake(
+                "variance-halved",
+                lambda: np.sqrt(1 / 2),
+                "That halves the variance. To halve the standard deviation takes more.",
+                "conditional-covariance",
+                credit=0.25,
+            ),
+            Mistake(
+                "rho-squared",
+                lambda: 3 / 4,
+                "This is the square of the correlation.",
+                "conditional-covariance",
+                credit=0.5,
+            ),
+        ],
+    ),
+    Number(
+        cheap_reading,
+        r"""A cheaper instrument reads $x_1$ with an independent normal error, of mean zero and
+        variance $\sigma_1^2$. At the very best, what share of the standard deviation of $x_2$ is
+        left once that reading is known?""",
+        mistakes=[
+            Mistake(
+                "variance-share",
+                lambda: 1 / 2,
+                "This is the share of the variance that is left.",
+                "conditional-covariance",
+                credit=0.5,
+            ),
+            Mistake(
+                "share-removed",
+                lambda: 1 - cheap_reading(),
+                "This is the share that the reading removes.",
+                "conditional-covariance",
+                credit=0.75,
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric([MARGINAL, CONDITION, IMPUTE], questions=QUESTIONS)

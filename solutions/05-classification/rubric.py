@@ -1,11 +1,14 @@
 """How assignment 5 is marked."""
 
+from collections.abc import Callable
+from statistics import NormalDist
+
 import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
 from likeliest import Categorical, Classifier, Gaussian
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import Cases, Criterion, Formula, Function, Mistake, Number, Rubric
 from likeliest.datasets import synthetic
 from likeliest.models import moments
 
@@ -474,4 +477,118 @@ PREDICT = Function(
     ],
 )
 
-RUBRIC = Rubric([FIT_CLASSES, POOLED_COVARIANCE, LOG_POSTERIOR, PREDICT])
+
+def odds_mean(Delta: float) -> float:
+    return Delta**2 / 2
+
+
+def odds_variance(Delta: float) -> float:
+    return Delta**2
+
+
+def error_rate(odds_mean: Callable, odds_variance: Callable) -> float:
+    return NormalDist(odds_mean(Delta=4), np.sqrt(odds_variance(Delta=4))).cdf(0)
+
+
+def lopsided_priors(Delta: float) -> float:
+    return np.exp(odds_mean(Delta))
+
+
+APART = {"Delta": (0.5, 3)}
+
+DERIVATION = r"""
+Write $g = \mu_a - \mu_b$, so that $\Delta^2 = g^\top \Sigma^{-1} g$. With equal priors the log
+odds are $w^\top (x - \bar\mu)$, where $w = \Sigma^{-1} g$ and $\bar\mu$ is the midpoint of the
+means. In class $a$, $x - \bar\mu$ has mean $g/2$, so the log odds have mean $\Delta^2/2$. Their
+variance is
+
+$$
+w^\top \Sigma\, w = g^\top \Sigma^{-1} \Sigma\, \Sigma^{-1} g = \Delta^2.
+$$
+
+The label is wrong when they are negative, which is $\Delta/2$ standard deviations below their
+mean. With $\Delta = 4$ that is one tail beyond two standard deviations, or 2.3%.
+
+In class $b$, $x - \bar\mu$ has mean $-g/2$. With the priors, the log odds there have mean
+$\log(\alpha_a / \alpha_b) - \Delta^2/2$. A normal is symmetric, so half of them are positive when
+this mean is zero, at $\alpha_a / \alpha_b = e^{\Delta^2 / 2}$.
+"""
+
+QUESTIONS = [
+    Formula(
+        odds_mean,
+        "What is the mean of the log odds?",
+        symbols=APART,
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "from-the-other-mean",
+                lambda Delta: Delta**2,
+                "The log odds are zero midway between the two means, not at the mean of class b.",
+                "decision-boundary",
+                credit=0.5,
+            ),
+            Mistake(
+                "distance-to-boundary",
+                lambda Delta: Delta / 2,
+                "This is the distance to the boundary. The log odds also rise faster when the "
+                "classes are further apart.",
+                "shared-covariance",
+                credit=0.25,
+            ),
+        ],
+    ),
+    Formula(
+        odds_variance,
+        "What is their variance?",
+        symbols=APART,
+        mistakes=[
+            Mistake(
+                "standard-deviation",
+                lambda Delta: Delta,
+                "This is their standard deviation.",
+                "covariance-matrix",
+                credit=0.75,
+            ),
+        ],
+    ),
+    Number(
+        error_rate,
+        r"What share of class $a$ is labelled wrongly when $\Delta = 4$?",
+        tolerance=0.02,
+        builds_on=["odds_mean", "odds_variance"],
+        mistakes=[
+            Mistake(
+                "two-tails",
+                lambda: 2 * NormalDist().cdf(-2),
+                "This counts both tails. Very large log odds give the right label.",
+                "decision-boundary",
+                credit=0.5,
+            ),
+            Mistake(
+                "share-right",
+                lambda: NormalDist().cdf(2),
+                "This is the share that is labelled rightly.",
+                "decision-boundary",
+                credit=0.75,
+            ),
+        ],
+    ),
+    Formula(
+        lopsided_priors,
+        r"""Now let the priors differ. At which ratio $\alpha_a / \alpha_b$ is half of class $b$
+        given to class $a$?""",
+        symbols=APART,
+        mistakes=[
+            Mistake(
+                "log-ratio",
+                odds_mean,
+                "This is the logarithm of the ratio.",
+                "class-priors",
+                credit=0.5,
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric([FIT_CLASSES, POOLED_COVARIANCE, LOG_POSTERIOR, PREDICT], questions=QUESTIONS)

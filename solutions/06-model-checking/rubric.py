@@ -1,11 +1,22 @@
 """How assignment 6 is marked."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
 from likeliest import Gaussian
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import (
+    Cases,
+    Criterion,
+    Formula,
+    Function,
+    Mistake,
+    MultipleChoice,
+    Number,
+    Rubric,
+)
 from likeliest.datasets import synthetic
 from likeliest.models.moments import shrink as shrink_towards
 
@@ -355,4 +366,105 @@ FLAG_ANOMALIES = Function(
     ],
 )
 
-RUBRIC = Rubric([SHRINK, HELD_OUT_LOSS, FLAG_ANOMALIES])
+
+def worst_distance(D: float, s: float) -> float:
+    return D**2 / s
+
+
+def shrunk_determinant() -> str:
+    return "It is never larger."
+
+
+def worst_rise(worst_distance: Callable) -> float:
+    return (worst_distance(D=np.sqrt(13), s=0.4) - 13) / 2
+
+
+NEVER_SMALLER, EITHER = "It is never smaller.", "It can be larger or smaller."
+TRACE = "The shrunk correlation matrix has ones on its diagonal, so its eigenvalues add up to d."
+
+DERIVATION = r"""
+Let $z$ be the point's residual, with each entry divided by its column's standard deviation. Under
+the diagonal alone, $\Delta^2 = z^\top z$. Under the shrunk matrix it is $z^\top C_s^{-1} z$,
+where $C_s$ is the shrunk correlation matrix, whose eigenvalues $\lambda_j$ are all at least $s$.
+If $y_j$ are the coordinates of $z$ along its eigenvectors, then
+
+$$
+z^\top C_s^{-1} z = \sum_j \frac{y_j^2}{\lambda_j} \le \frac1s \sum_j y_j^2 = \frac{z^\top
+z}{s}.
+$$
+
+The shrunk determinant is the diagonal's times $\det C_s$. The diagonal of $C_s$ is all ones, so
+its eigenvalues add up to $d$, and
+
+$$
+\log\det C_s = \sum_j \log\lambda_j \le \sum_j (\lambda_j - 1) = 0.
+$$
+
+So the determinant can only lower the implausibility, and $\frac12 \Delta^2$ can raise it by at
+most $\frac12 (13/0.4 - 13) = 9.75$.
+"""
+
+QUESTIONS = [
+    Formula(
+        worst_distance,
+        r"""A point has squared distance $D^2$ under the diagonal. What is the smallest bound on its
+        $\Delta^2$ under the shrunk model that holds whatever the correlations are?""",
+        symbols={"D": (1, 5), "s": (0.1, 0.9)},
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "not-inverted",
+                lambda D, s: s * D**2,
+                "A distance divides by the eigenvalues, so a small one makes it larger.",
+                "mahalanobis-distance",
+            ),
+            Mistake(
+                "other-share",
+                lambda D, s: D**2 / (1 - s),
+                "With s = 1 the shrunk model is the diagonal itself, and your bound is infinite.",
+                "shrinkage",
+                credit=0.25,
+            ),
+        ],
+    ),
+    MultipleChoice(
+        shrunk_determinant,
+        "How does the determinant of the shrunk covariance compare with that of the diagonal?",
+        options=[shrunk_determinant(), NEVER_SMALLER, EITHER],
+        mistakes=[
+            Mistake(
+                "never-smaller",
+                lambda: NEVER_SMALLER,
+                "Shrinking raises the determinant from that of the unshrunk matrix, but the "
+                "comparison here is with the diagonal.",
+                "shrinkage",
+            ),
+            Mistake("either", lambda: EITHER, TRACE, "shrinkage"),
+        ],
+    ),
+    Number(
+        worst_rise,
+        r"""A wine has $D^2 = 13$ under the diagonal. By those two results, how much higher at
+        most is its implausibility with $s = 0.4$?""",
+        builds_on=["worst_distance"],
+        points=2,
+        mistakes=[
+            Mistake(
+                "no-half",
+                lambda: 13 / 0.4 - 13,
+                "This is the rise in the squared distance. Half of that enters the implausibility.",
+                "gaussian-density",
+                credit=0.5,
+            ),
+            Mistake(
+                "not-the-rise",
+                lambda: 13 / 0.4 / 2,
+                "This is the distance's whole term. Part of it was there under the diagonal.",
+                "gaussian-density",
+                credit=0.5,
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric([SHRINK, HELD_OUT_LOSS, FLAG_ANOMALIES], questions=QUESTIONS)

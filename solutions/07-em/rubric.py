@@ -5,7 +5,7 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 from likeliest import Gaussian
-from likeliest.checks import Cases, Criterion, Function, Mistake, Rubric
+from likeliest.checks import Cases, Criterion, Formula, Function, Mistake, MultipleChoice, Rubric
 from likeliest.datasets import synthetic
 from likeliest.models import moments
 
@@ -436,4 +436,110 @@ MIXTURE_STEP = Function(
     ],
 )
 
-RUBRIC = Rubric([MISSING_DATA_STEP, RESPONSIBILITIES, MIXTURE_STEP])
+
+def loss_slope(n: int, n_c: float, m: float, mu: float, sigma: float) -> float:
+    return -n_c * (m - mu) / (n * sigma**2)
+
+
+def step_size(n: int, n_c: float, sigma: float) -> float:
+    return n * sigma**2 / n_c
+
+
+def why_downhill() -> str:
+    return "$A$ is positive definite."
+
+
+SHARES = {"n": range(20, 60), "n_c": (2, 15), "sigma": (0.5, 3)}
+ALL_POSITIVE, SYMMETRIC = "Every entry of $A$ is positive.", "$A$ is symmetric."
+
+DERIVATION = r"""
+Only component $c$ involves $\mu_c$. The gradient of its density is that density times
+$\Sigma_c^{-1}(x - \mu_c)$. The logarithm divides this by the mixture's density, which with
+$\alpha_c$ makes a responsibility:
+
+$$
+\nabla_{\mu_c} \mathcal{L} = -\frac1n \, \Sigma_c^{-1} \sum_i r_{ic} \, (x^{(i)} - \mu_c).
+$$
+
+With $n_c = \sum_i r_{ic}$, the M step moves the mean by
+
+$$
+\frac{1}{n_c} \sum_i r_{ic} \, (x^{(i)} - \mu_c) = -\frac{n}{n_c} \, \Sigma_c \, \nabla_{\mu_c}
+\mathcal{L}.
+$$
+
+So $A = (n / n_c)\,\Sigma_c$, with the old covariance. Call the gradient $g$. The slope of the
+loss along the move is $-g^\top A g$, which is negative unless $g = 0$, because $A$ is positive
+definite. The mean therefore stays put exactly when the loss is level in it.
+"""
+
+QUESTIONS = [
+    Formula(
+        loss_slope,
+        r"What is $\partial \mathcal{L} / \partial \mu$?",
+        symbols=SHARES | dict.fromkeys(["m", "mu"], (-5, 5)),
+        points=2,
+        solution=DERIVATION,
+        mistakes=[
+            Mistake(
+                "uphill",
+                lambda n, n_c, m, mu, sigma: -loss_slope(n, n_c, m, mu, sigma),
+                "The sign is wrong. The loss falls as the mean moves towards its rows.",
+                "normal-gradient",
+                credit=0.75,
+            ),
+            Mistake(
+                "total",
+                lambda n, n_c, m, mu, sigma: n * loss_slope(n, n_c, m, mu, sigma),
+                "This is the slope of the total. The loss is an average.",
+                "empirical-loss",
+                credit=0.75,
+            ),
+            Mistake(
+                "owns-every-row",
+                lambda m, mu, sigma: (mu - m) / sigma**2,
+                "This is the slope for a component that has all of every row. The chain rule "
+                "through the logarithm weights each row by its responsibility.",
+                "responsibilities",
+                credit=0.25,
+            ),
+        ],
+    ),
+    Formula(
+        step_size,
+        "What is $A$, which is now one number?",
+        symbols=SHARES,
+        mistakes=[
+            Mistake(
+                "no-share",
+                lambda sigma: sigma**2,
+                "The slope is small for a component with few rows, and yet EM moves its mean all "
+                "the way. Your answer does not make up for that.",
+                "mixture-em",
+                credit=0.25,
+            ),
+        ],
+    ),
+    MultipleChoice(
+        why_downhill,
+        "With several columns, which fact ensures that the move points downhill?",
+        options=[ALL_POSITIVE, why_downhill(), SYMMETRIC],
+        mistakes=[
+            Mistake(
+                "positive-entries",
+                lambda: ALL_POSITIVE,
+                "A is a multiple of a covariance, which has negative entries wherever two columns "
+                "vary in opposite ways.",
+                "covariance-matrix",
+            ),
+            Mistake(
+                "symmetric",
+                lambda: SYMMETRIC,
+                "That is true but not enough: minus the identity is symmetric too.",
+                "covariance-matrix",
+            ),
+        ],
+    ),
+]
+
+RUBRIC = Rubric([MISSING_DATA_STEP, RESPONSIBILITIES, MIXTURE_STEP], questions=QUESTIONS)

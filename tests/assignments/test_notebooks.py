@@ -26,10 +26,13 @@ def test_the_stated_points_are_those_awarded(name):
             assert int(number) == grading(cell)["points"] == len(re.findall(r"(?<!\S)1:\s", guide))
             manual += int(number)
     automatic = sum(points.values())
-    assert sum(grading(cell).get("points", 0) for cell in cells) == automatic + manual
+    asked = sum(question.points for question in RUBRICS[name].questions)
+    total = automatic + manual + asked
+    assert sum(grading(cell).get("points", 0) for cell in cells) == total >= 5 * manual
     assert (
-        f"There are {automatic + manual} points: {automatic} for the functions and {manual} for "
-        "the figure and the two written parts." in " ".join(text.split())
+        f"There are {total} points: {automatic} for the functions, {manual} for the figure and "
+        f"the written part, and {asked} for the questions that end the derivation."
+        in " ".join(text.split())
     )
 
 
@@ -57,6 +60,8 @@ def test_students_get_no_answer_guide_or_rubric(name):
             blank = blanks[grading(cell)["grade_id"]]
             if cell["cell_type"] == "markdown":
                 assert blank == "YOUR ANSWER HERE"
+            elif "def " not in blank and "YOUR CODE" not in blank:
+                assert re.fullmatch(r'\w+ = (\.\.\.|"")  # [^=]*', blank)
             else:
                 start = source(cell).partition("### BEGIN SOLUTION")[0]
                 rest = blank.removeprefix(start).split()

@@ -90,7 +90,7 @@ def test_a_mistake_added_to_the_rubric_is_named_on_regrading(shown):
 def test_the_sheet_has_the_finished_marks_and_leaves_the_rest_empty(shown):
     with (shown[0] / "marks.csv").open(encoding="utf-8", newline="") as sheet:
         marks = {row[2]: row[3] for row in csv.reader(sheet)}
-    assert float(marks["student-002"]) == Assignment(Course(shown[0]), NAME).maximum - 1.5
+    assert float(marks["student-002"]) == Assignment(Course(shown[0]), NAME).maximum - 1
     assert marks["student-003"] == marks["student-004"] == ""
 
 

@@ -115,6 +115,13 @@ WRONG = {
     ),
 }
 
+# Each question's right answer, and a wrong one for the students who divide by n - 1.
+QUESTIONS = {
+    "own_distance": ('"n D^2 / (n + 1 + D^2)"', '"(n D / (n + 1))^2"'),
+    "furthest": ("11 ** 0.5", "11"),
+    "better_check": ('"C"', '"B"'),
+}
+
 WRITTEN = (
     r"""(A generated answer.) The fit is $\hat\mu = \frac1n \sum_i x^{(i)}$ and
 
@@ -176,6 +183,8 @@ class Student:
         # Beside a blank written part, a comment would be shown to the marker as a possible answer.
         note = f"# Generated for student {self.number}.\n" if self.habits.writes else ""
         bodies = {name: note + textwrap.dedent(body).strip() for name, body in bodies.items()}
+        slips = "n-minus-1" in self.habits.mistakes
+        bodies |= {name: f"{name} = {answers[slips]}" for name, answers in QUESTIONS.items()}
         return answered(released, bodies, rng.choice(WRITTEN) if self.habits.writes else None)
 
     def handed_in(self, released: Json) -> dict[str, bytes]:
@@ -197,7 +206,8 @@ def answered(released: Json, bodies: Mapping[str, str], written: str | None) -> 
     notebook = copy.deepcopy(released)
     for cell in notebook["cells"]:
         if (name := grade_id(cell) or "") in bodies:
-            head = re.split(r" *# YOUR CODE HERE", text_of(cell["source"]))[0]
+            head, *stub = re.split(r" *# YOUR CODE HERE", text_of(cell["source"]))
+            head = head if stub else ""
             cell["source"] = head + textwrap.indent(bodies[name], "    " if head else "")
         elif cell["metadata"].get("nbgrader", {}).get("solution") and cell["cell_type"] != "code":
             cell["source"] = written or cell["source"]
