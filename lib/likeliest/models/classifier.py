@@ -79,12 +79,12 @@ class Classifier(Immutable):
         diagonal, columns, used = covariance == "diagonal", data.columns, None
         classes, groups = tables.by_class(data, y, weights)
         fits = [observed_moments(group, diagonal) for group in groups]
-        if (pool(fits).diagonal() < SMALLEST).any():
+        v = pool(fits).diagonal()  # the variances within classes
+        if v.min() < SMALLEST:  # Start again without the columns that have none.
             used, data = _without_constants(data, fits)
             classes, groups = tables.by_class(data, y, weights)
-            fits = [observed_moments(group, diagonal) for group in groups]
+            fits, v = [observed_moments(group, diagonal) for group in groups], v[used]
 
-        v = pool(fits).diagonal()
         if covariance == "shared":
             densities = fit_together(groups, fits, s, v)
         else:

@@ -1,5 +1,6 @@
 """The multivariate Gaussian (lectures 5 to 7, 9 and 10)."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from likeliest.models.immutable import Immutable
 from likeliest.models.model import FittedByEM
 from likeliest.models.moments import estimate, pool, shrink, varying_moments
 
-LOG_2PI = np.log(2 * np.pi)
+LOG_2PI = math.log(2 * math.pi)
 
 
 class Gaussian(Immutable, FittedByEM):
@@ -73,11 +74,13 @@ class Gaussian(Immutable, FittedByEM):
     @tables.each_row
     def nll(self, X: Array) -> Array:
         r""":math:`\frac12 \Delta^2 + \frac12 \log\det 2\pi\Sigma` for each row's known entries."""
-        if not np.isnan(X).any():
-            return (self._squared_distance(X) + self._d * LOG_2PI + self._log_det) / 2
+        nll = (self._squared_distance(X) + (self._d * LOG_2PI + self._log_det)) / 2
+        if not math.isnan(nll.sum()):
+            return nll
+        # With gaps, Δ is that of the filled row, and det Σ_KK = det Σ det R_UU.
         filled, R_UU = self._fill(X)
         known = np.count_nonzero(~np.isnan(X), axis=1)
-        log_det = np.where(known, self._log_det + R_UU.log_det(), 0)  # of Σ_KK
+        log_det = np.where(known, self._log_det + R_UU.log_det(), 0)
         return (self._squared_distance(filled) + known * LOG_2PI + log_det) / 2
 
     def colour(self, noise: ArrayLike) -> Array:
@@ -112,10 +115,11 @@ class Gaussian(Immutable, FittedByEM):
             raise ValueError(f"condition takes one observation, not {len(rows)}. Try impute.")
         x, mu, Sigma = rows[0], self.mean, self.covariance
         U, K = np.flatnonzero(np.isnan(x)), np.flatnonzero(~np.isnan(x))
-        W = self.marginal(K)._whitener  # Σ_KK⁻¹ = WᵀW
+        W = self.marginal(K)._whitener  # L⁻¹ for the block, so Σ_KK⁻¹ = WᵀW
         B = W @ Sigma[K][:, U]
         mean = mu[U] + B.T @ (W @ (x[K] - mu[K]))
-        return Gaussian(mean, Sigma[U][:, U] - B.T @ B, self.marginal(U).columns)
+        covariance = Sigma[U][:, U] - B.T @ B
+        return Gaussian(mean, covariance, self.marginal(U).columns)
 
     @tables.each_gap
     def impute(self, X: Array) -> Array:
@@ -188,7 +192,7 @@ class Gaussian(Immutable, FittedByEM):
 
     @cached_property
     def _log_det(self) -> float:
-        return 2 * np.log(self._L.diagonal()).sum()  # The determinant itself could underflow.
+        return 2 * float(np.log(self._L.diagonal()).sum())  # The determinant could underflow.
 
     @classmethod
     def _fitted(cls, mean: Array, covariance: Array, columns: Columns = None) -> "Gaussian":
@@ -203,27 +207,27 @@ class Gaussian(Immutable, FittedByEM):
 def fit_together(
     groups: list[Observations], seen: list[Moments], s: float, v: Array, diagonal: bool = False
 ) -> list[Gaussian]:
-    """A Gaussian for each group, all with one covariance, shrunk towards the variances v."""
+    """A Gaussian for each group, all with one covariance, shrunk towards the variances v.
 
-    def maximise(parts: list[Moments]) -> Moments:
-        k, covariance = len(parts), shrink(pool(parts), s, v)
-        means = np.array([part.mean for part in parts])
-        return Moments(sizes / sizes.sum(), means, np.array([covariance] * k))
+    `seen` holds each group's observed moments. With gaps, they are only where EM starts.
+    """
 
     def step(old: Moments, _: Array) -> Moments:
         models = zip(map(Gaussian._fitted, old.mean, old.covariance), groups, strict=True)
-        return maximise([pooled(g._expect, data.X, data.w, data.rows) for g, data in models])
+        parts = [pooled(g._expect, data.X, data.w, data.rows) for g, data in models]
+        means, covariance = [part.mean for part in parts], shrink(pool(parts), s, v)
+        return Moments(old.total, np.array(means), np.array([covariance] * len(parts)))
 
-    sizes = np.array([np.sum(part.total) for part in seen])
+    means, covariance = [part.mean for part in seen], shrink(pool(seen), s, v)
     try:
-        fit = maximise(seen)
         if not (groups[0].complete or diagonal):  # Independent columns need no EM.
             if s == 0 and (fault := refusals.never_together(groups)):
                 raise fault
             # No correlation at all can be a saddle of the likelihood, which EM would never leave.
-            scale = np.sqrt(fit.covariance[0].diagonal())
-            fit.covariance[:] = shrink(np.outer(scale, scale), 0.99, scale**2)
-            fit = converge(step, fit)
-        return [Gaussian._fitted(mean, fit.covariance[0], groups[0].columns) for mean in fit.mean]
+            scale, k = np.sqrt(covariance.diagonal()), len(groups)
+            start = np.array([shrink(np.outer(scale, scale), 0.99, scale**2)] * k)
+            fit = converge(step, Moments(np.full(k, 1 / k), np.array(means), start))
+            means, covariance = list(fit.mean), fit.covariance[0]
+        return [Gaussian._fitted(mean, covariance, groups[0].columns) for mean in means]
     except refusals.NoFitError as error:
         raise refusals.no_gaussian(error, groups, s, v) from None

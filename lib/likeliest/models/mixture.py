@@ -116,7 +116,10 @@ class Mixture(Immutable, FittedByEM):
         return _mixture(start, data.columns)
 
     def em_step(self, X: ArrayLike, weights: ArrayLike | None = None) -> "Mixture":
-        """One plain step of EM: refit each component with its responsibilities as weights."""
+        r"""One plain step of EM: refit each component with its responsibilities as weights.
+
+        Its new weight is :math:`\hat\alpha_c = n_c / n`, where :math:`n_c = \sum_i r_{ic}`.
+        """
         data = tables.training(X, weights, self._gaussians[0]._d, self.columns)
         try:
             return _mixture(pooled(self._expect, data.X, data.w), data.columns)
@@ -125,7 +128,7 @@ class Mixture(Immutable, FittedByEM):
             raise NoFitError(f"The mixture has no fit: {why}. Try another start.") from None
 
     def _expect(self, X: Array, w: Weights) -> Moments:
-        X = np.asfortranarray(X)  # Each component reads it, and this order is the faster.
+        X = np.asfortranarray(X)  # faster to reread
         r = self.responsibilities(X) * (1 if w is None else w[:, None])
         parts = [g._expect(X, r[:, c]) for c, g in enumerate(self._gaussians)]
         return Moments(*map(np.array, zip(*parts, strict=True)))
@@ -163,8 +166,7 @@ def _best_of_starts(
             counts, means, covariances = stacked.em_step(X, w, old, W)
         else:
             counts, means, covariances = pooled(_mixture(old)._expect, X, w)
-        refusals.require_components(counts, means, covariances := shrink(covariances, s, variances))
-        return Moments(counts / counts.sum(), means, covariances)
+        return Moments(counts / counts.sum(), means, shrink(covariances, s, variances))
 
     def loss(parts: Moments, W: Array) -> float:
         return stacked.loss(rows, w, parts, W) if data.complete else _mixture(parts).loss(rows, w)
@@ -173,7 +175,7 @@ def _best_of_starts(
     firsts = (starts.start(rows, w, whole, k, rng, careful=i % 3 != 1) for i in range(5 * count))
     for best in starts.race(partial(step, rows, w), loss, firsts, count, len(rows)):
         with suppress(NoFitError):
-            fit = converge(partial(step, data.X, data.w), best)
+            fit = converge(partial(step, data.X, data.w), best.next, best.curvature)
             order = fit.mean[:, 0].argsort()
             return _mixture(Moments(*(part[order] for part in fit)), data.columns)
     return None

@@ -24,16 +24,23 @@ def moments(X: ArrayLike, weights: ArrayLike | None = None) -> tuple[Array, Arra
 
 def estimate(X: Array, w: Weights, diagonal: bool = False) -> Moments:
     """The average of the rows, and the average of their outer products about it."""
-    # Measured from one of the rows, a huge offset costs no digits and a constant column is all 0.
-    origin = X[0 if w is None else w.argmax()]
-    V = np.subtract(X, origin, order="F")
     n = len(X) if w is None else w.sum()
-    mean = V.sum(axis=0) / n if w is None else (w / (n or 1)) @ V
-    V -= mean
-    if w is not None:
-        V *= np.sqrt(w / (n or 1))[:, None]
-    products = np.diag(np.vecdot(V.T, V.T)) if diagonal else V.T @ V
-    return Moments(n, origin + mean, products / n if w is None else products)
+    if w is None:
+        mean = np.ones(n).dot(X) / n
+        V = X - mean
+    else:
+        mean = (share := w / (n or 1)).dot(X)
+        V = (X - mean) * np.sqrt(share)[:, None]
+    products = np.diag(np.einsum("ij,ij->j", V, V)) if diagonal else V.T.dot(V)
+    covariance = products / n if w is None else products
+    for m, variance in zip(mean.tolist(), covariance.diagonal().tolist(), strict=True):
+        if variance < 1e-8 * m * m:
+            # The mean dwarfs the spread, so its rounding matters. From one of the rows, the offset
+            # cancels exactly, and a constant column has a variance of exactly 0.
+            origin = X[0 if w is None else w.argmax()]
+            _, mean, covariance = estimate(X - origin, w, diagonal)
+            return Moments(n, origin + mean, covariance)
+    return Moments(n, mean, covariance)
 
 
 def observed_moments(data: Observations, diagonal: bool = False) -> Moments:
@@ -60,6 +67,8 @@ def varying_moments(data: Observations) -> Moments:
 
 def pool(groups: list[Moments]) -> Array:
     """The covariance within groups: the average of theirs, weighted by their sizes."""
+    if len(groups) == 1:
+        return groups[0].covariance
     n = sum(group.total for group in groups)
     return np.asarray(sum(group.total / n * group.covariance for group in groups))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from operator import truediv
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,14 @@ class SingularError(NoFitError):
 def cholesky(covariance: Array) -> Array:
     """L, unless some column has no variance left once the others are known."""
     try:
-        L, variances = np.linalg.cholesky(covariance), covariance.diagonal()
+        L, variances = np.linalg.cholesky(covariance), covariance.diagonal().tolist()
     except np.linalg.LinAlgError:
         raise SingularError(covariance) from None
     # No column has less left than the determinant of the correlations, which is quick to find.
-    if not (least := math.prod((L.diagonal() ** 2 / variances).tolist())) > REDUNDANT:
+    least = math.prod(map(truediv, L.diagonal().tolist(), map(math.sqrt, variances))) ** 2
+    if not least > REDUNDANT:
         least = 1 / (np.linalg.inv(L.T / np.sqrt(variances)) ** 2).sum(axis=1).max()
-    if not least > REDUNDANT or min(variances.tolist(), default=1) < SMALLEST:
+    if not least > REDUNDANT or min(variances, default=1) < SMALLEST:
         raise SingularError(covariance)
     return L
 

@@ -23,7 +23,7 @@ def read(data: Any, d: int | None = None, columns: Columns = None) -> tuple[Arra
 
     A flat sequence is one observation if d > 1, and otherwise a column of observations.
     """
-    order = _order(data, columns)
+    order = None if columns is None else _order(data, columns)
     X = given = inputs.numbers(data, "The data")
     if X.ndim < 2:
         X = X.reshape((X.size, 1) if d in (None, 1) else (1, X.size))

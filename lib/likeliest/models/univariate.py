@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from likeliest.models import inputs, tables
+from likeliest.models._fast.chunks import pooled
 from likeliest.models.arrays import Array, Columns, Seed
 from likeliest.models.bayes import log
 from likeliest.models.immutable import Immutable
@@ -116,7 +117,7 @@ class Normal(Immutable, Model):
     def fit(cls, data: ArrayLike, weights: ArrayLike | None = None) -> "Normal":
         """The maximum likelihood fit: the mean, and the variance with divisor n."""
         x, w = tables.observed(data, weights)
-        _, mean, variance = estimate(x[:, None], w)
+        _, mean, variance = pooled(estimate, x[:, None], w)
         if variance < SMALLEST:
             raise NoFitError("The data has no variation. A normal needs two different values.")
         return cls(mean.item(), variance.item())

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from likeliest.models.arrays import Array, Indices, Moments, Weights
 
-NUMBERS = 2**17  # in a chunk: 1 MiB
-FEWEST_ROWS = 1024
+NUMBERS = 2**18  # in a chunk: 2 MiB
+FEWEST_ROWS = 2048
 
 
 def chunks(
@@ -19,7 +19,7 @@ def chunks(
     """These rows, or all, with their weights, a chunk at a time."""
     # Linux's allocator hands each chunk's memory back, and fetching it again triples the time.
     # It stops once it has seen a larger array freed. This one is never touched, so costs nothing.
-    np.empty(8 * NUMBERS)
+    np.empty(4 * NUMBERS)
     size = max(NUMBERS // max(X.shape[1] * copies, 8), FEWEST_ROWS)
     for start in range(0, len(X if rows is None else rows), size):
         some: Any = slice(start, start + size) if rows is None else rows[start : start + size]

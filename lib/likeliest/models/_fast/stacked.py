@@ -14,8 +14,8 @@ from likeliest.models.arrays import Array, Moments, Weights
 
 def em_step(X: Array, w: Weights, old: Moments, W: Array) -> Moments:
     n, first, second = np.zeros(len(W)), np.zeros((*old.mean.shape, 1)), np.zeros(W.shape)
-    for V, odds, _, counts in _scored(X, w, old, W):
-        r = odds * ((1 if counts is None else counts) / odds.sum(axis=0))
+    for V, r, _, counts in _scored(X, w, old, W):
+        r *= (1 if counts is None else counts) / r.sum(axis=0)
         n += r.sum(axis=1)
         first += V @ r[:, :, None]
         second += (V * r[:, None]) @ V.mT
@@ -33,10 +33,10 @@ def loss(X: Array, w: Weights, parts: Moments, W: Array) -> float:
 def _scored(X: Array, w: Weights, parts: Moments, W: Array) -> Iterator[tuple[Any, ...]]:
     """For each chunk: x - μ, exp(score - top score), the top score, and the rows' weights."""
     constants = np.log(parts.total) + np.log(W.diagonal(0, 1, 2)).sum(axis=1)
-    for chunk, counts in chunks(X, w, copies=2 * len(W)):
+    for chunk, counts in chunks(X, w, copies=4 * len(W)):
         V = np.ascontiguousarray(chunk.T) - parts.mean[:, :, None]
-        Z = W @ V
-        scores = constants[:, None] - np.einsum("cji,cji->ci", Z, Z) / 2
-        top = scores.max(axis=0)
-        # Numbers close to underflow are very slow to multiply.
-        yield V, np.exp(np.maximum(scores - top, -300)), top, counts
+        Z = (W * 0.5**0.5) @ V
+        scores = constants[:, None] - np.einsum("cji,cji->ci", Z, Z)
+        scores -= (top := scores.max(axis=0))
+        np.maximum(scores, -300, out=scores)  # Numbers close to underflow are slow to multiply.
+        yield V, np.exp(scores, out=scores), top, counts

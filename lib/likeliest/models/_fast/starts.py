@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from heapq import heappop, heappush
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from likeliest.models._fast.chunks import joined
-from likeliest.models._fast.convergence import Step, approach
+from likeliest.models._fast.convergence import Position, Step, approach
 from likeliest.models.arrays import Array, Generator, Moments, Weights
 from likeliest.models.refusals import NoFitError
 
@@ -19,30 +18,30 @@ TIE = 0.3  # Log likelihoods that differ by less are as good as each other.
 
 def race(
     step: Step, loss: Callable[..., float], starts: Iterator[Moments], at_once: int, n: int
-) -> Iterator[Moments]:
-    """Where runs of EM on n rows end, the best first. A run that fails gives way to a new one.
+) -> Iterator[Position]:
+    """Runs of EM on n rows, the most promising first. A run that fails gives way to a new one.
 
-    The next lap always goes to the run that could yet end lowest, so one that has lost costs no
-    more. What a run may still gain is guessed, generously, from the length of its last step.
+    The next lap goes to the run that could yet end lowest, so one that has lost costs no more.
+    What it may still gain is guessed from its last step, and counts for less as the race goes on.
     """
-    waiting = enumerate(starts)
-    queue: list[tuple[float, int, Any]] = []
+    runs: list[tuple[float, float, Any, Iterator[Position]]] = []
+    laps = 0
     while True:
-        for i, first in islice(waiting, at_once - len(queue)):
-            heappush(queue, (-np.inf, i, approach(step, first)))
-        if not queue:
+        runs += [
+            (-np.inf, 0, None, approach(step, at)) for at in islice(starts, at_once - len(runs))
+        ]
+        if not runs:
             return
-        _, i, run = heappop(queue)
-        if isinstance(run, Moments):
-            yield run
+        patience = max(0, 1 - laps / at_once)
+        _, hope, here, path = runs.pop(np.argmin([run[0] - patience * run[1] for run in runs]))
+        if here and patience * hope < TIE / n:
+            yield here
             continue
+        laps += here is not None
         with suppress(NoFitError):
-            for here in islice(run, LAP):
-                length = float(np.linalg.norm(here.pull))
-                if (hope := min(0.7 * length, 50 * length**2)) < TIE / n:
-                    hope, run = TIE / n, here.next
-                    break
-            heappush(queue, (loss(here.now, here.W) - hope, i, run))
+            *_, here = here, *islice(path, LAP)
+            length = float(np.linalg.norm(here.pull))
+            runs.append((loss(here.now, here.W), min(0.7 * length, 50 * length**2), here, path))
 
 
 def sample(X: Array, w: Weights, whole: Moments, k: int, rng: Generator) -> tuple[Array, Weights]:
@@ -70,7 +69,8 @@ def start(X: Array, w: Weights, whole: Moments, k: int, rng: Generator, careful:
     Z = np.where(np.isnan(X), 0, (X - whole.mean) / scale).T  # no units, and a column for each row
 
     def squared_distances(centres: Array) -> Array:
-        return np.array([np.einsum("ji,ji->i", V := Z - centre[:, None], V) for centre in centres])
+        V = Z - centres[:, :, None]
+        return np.einsum("cji,cji->ci", V, V)
 
     centres, nearest = np.empty((k, len(Z))), np.full(len(X), np.inf)
     for c in range(k):  # k-means++: of a few rows drawn far from the centres so far, take the best
