@@ -17,6 +17,7 @@ from likeliest.site.page import finish_page
 from likeliest.site.privacy import refuse_outside_files
 from likeliest.site.references import note_references, pages_with_stale_references
 from likeliest.site.settings import contents
+from likeliest.site.source import add_source
 from likeliest.site.stage import stage
 
 
@@ -48,6 +49,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", fill_in_address)
     app.connect("builder-inited", search.replace_sphinx_search)
     app.connect("doctree-read", unlink_absent, priority=100)
+    app.setup_extension("sphinx.ext.autodoc")
+    app.connect("autodoc-process-docstring", add_source, priority=600)  # after Napoleon
     app.connect("doctree-read", read_marks, priority=100)
     app.connect("doctree-read", number_cells)
     app.connect("doctree-read", note_references)
