@@ -40,8 +40,8 @@ def test_the_instructors_week(tmp_path, monkeypatch):
         assert Path(promised).exists()
     with Path("automatic.csv").open(encoding="utf-8-sig", newline="") as file:
         divides_by_n_minus_1, right = csv.DictReader(file)
-    assert float(right["score"]) == float(right["maximum"]) == 23
-    assert float(divides_by_n_minus_1["score"]) == 23 - 6
+    assert float(right["score"]) == float(right["maximum"]) == 27
+    assert float(divides_by_n_minus_1["score"]) == 27 - 1.5 - 3
 
 
 def test_the_example_rubric_releases_with_the_example_answer(tmp_path, monkeypatch):
