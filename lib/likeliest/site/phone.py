@@ -3,23 +3,27 @@
 The page's kernel draws it, as one more form of the cell's output.
 """
 
+from __future__ import annotations
+
 import base64
 import shutil
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from bs4 import BeautifulSoup
 from IPython.core.formatters import BaseFormatter
 from IPython.core.pylabtools import print_figure
 from matplotlib.figure import Figure
-from nbformat import NotebookNode
 
 from likeliest.files import fingerprint, write_if_changed
 from likeliest.plots.narrow import narrowed
 from likeliest.plots.svg import compact
+
+if TYPE_CHECKING:  # every kernel imports this module, and these are slow to load
+    from bs4 import BeautifulSoup
+    from nbformat import NotebookNode
 
 MIME = "application/x.likeliest.phone+json"
 SCREEN = "screen and (max-width: 540px)"
