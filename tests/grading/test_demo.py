@@ -13,7 +13,6 @@ from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.settings import Settings
 from tests.grading.helpers import (
     contents,
-    exported,
     likeliest,
     on_an_old_kernel,
     page_of,

@@ -30,6 +30,34 @@ UNRENDERED = r"""root => {
   return [...faults, ...(prose.textContent.match(markup) ?? [])];
 }"""
 
+# Text in figures that is small, or lies on other text. Matplotlib draws each text as a group of
+# outlines, scaled by a hundredth of its size.
+ILLEGIBLE = """async () => {
+  const faults = [];
+  for (const image of document.querySelectorAll(".cell_output img:not(.lk-figure *)")) {
+    const name = image.closest("figure")?.id;
+    const holder = document.body.appendChild(document.createElement("div"));
+    holder.innerHTML = await (await fetch(image.currentSrc)).text();
+    const svg = holder.querySelector("svg");
+    svg.style.cssText = `width: ${image.width}px; height: ${image.height}px`;
+    const texts = [...svg.querySelectorAll("g[id^=text_]:has(> g[transform*=scale])")];
+    const words = (text) => [...text.childNodes].find((node) => node.nodeType === 8)?.data;
+    const boxes = texts.map((text) => text.lastElementChild.getBoundingClientRect());
+    texts.forEach((text, i) => {
+      const { a, b } = text.lastElementChild.getScreenCTM();
+      const pixels = 100 * Math.hypot(a, b);
+      if (pixels < 11) faults.push(`${name}: ${words(text)} is ${pixels.toFixed(1)} px`);
+      const meets = (other, from, to) =>
+        Math.min(other[to], boxes[i][to]) - Math.max(other[from], boxes[i][from]) > 2;
+      const covers = (box) => meets(box, "left", "right") && meets(box, "top", "bottom");
+      const j = boxes.findIndex(covers);
+      if (j >= 0 && j < i) faults.push(`${name}: ${words(text)} is on ${words(texts[j])}`);
+    });
+    holder.remove();
+  }
+  return faults;
+}"""
+
 
 def soup(file):
     return BeautifulSoup(file.read_text(encoding="utf-8"), "html.parser")

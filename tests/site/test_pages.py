@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.site.helpers import PHONE, SETTLE, SIDEWAYS, UNRENDERED, soup, visit
+from tests.site.helpers import ILLEGIBLE, PHONE, SETTLE, SIDEWAYS, UNRENDERED, soup, visit
 
 ONE_OF_EACH_KIND = {
     "book/index",
@@ -69,35 +69,7 @@ def test_whatever_is_cut_off_shows_that_it_scrolls(opened):
 
 
 def test_each_figure_can_be_read_on_a_phone(opened):
-    """Matplotlib draws each text as a group of outlines, scaled by a hundredth of its size."""
-    faults = opened.page.evaluate(
-        """async () => {
-          const faults = [];
-          for (const image of document.querySelectorAll(".cell_output img:not(.lk-figure *)")) {
-            const name = image.closest("figure")?.id;
-            const holder = document.body.appendChild(document.createElement("div"));
-            holder.innerHTML = await (await fetch(image.currentSrc)).text();
-            const svg = holder.querySelector("svg");
-            svg.style.cssText = `width: ${image.width}px; height: ${image.height}px`;
-            const texts = [...svg.querySelectorAll("g[id^=text_]:has(> g[transform*=scale])")];
-            const words = (text) => [...text.childNodes].find((node) => node.nodeType === 8)?.data;
-            const boxes = texts.map((text) => text.lastElementChild.getBoundingClientRect());
-            texts.forEach((text, i) => {
-              const { a, b } = text.lastElementChild.getScreenCTM();
-              const pixels = 100 * Math.hypot(a, b);
-              if (pixels < 11) faults.push(`${name}: ${words(text)} is ${pixels.toFixed(1)} px`);
-              const meets = (other, from, to) =>
-                Math.min(other[to], boxes[i][to]) - Math.max(other[from], boxes[i][from]) > 2;
-              const covers = (box) => meets(box, "left", "right") && meets(box, "top", "bottom");
-              const j = boxes.findIndex(covers);
-              if (j >= 0 && j < i) faults.push(`${name}: ${words(text)} is on ${words(texts[j])}`);
-            });
-            holder.remove();
-          }
-          return faults;
-        }"""
-    )
-    assert faults == []
+    assert opened.page.evaluate(ILLEGIBLE) == []
 
 
 def test_does_not_scroll_sideways_on_a_phone_even_in_a_wide_font(opened):

@@ -9,11 +9,14 @@ from pypdf import PdfReader
 
 from likeliest.site.build import book
 from tests.site.helpers import (
+    ILLEGIBLE,
+    PHONE,
     SAMPLE,
     SETTLE,
     SIDEWAYS,
     UNRENDERED,
     overflowing_slides,
+    serving,
     small_course,
     soup,
     visit,
@@ -45,6 +48,13 @@ from likeliest.plots import interactive as ui
 axis = ui.Axis("t", 0, 1)
 scene = lambda t: ui.Scene([ui.Panel(axis, axis, [ui.dots(t, t)])])
 ui.Figure(scene, t=ui.Slider("t", [0, 1]), alt="A dot.")
+```
+
+```{code-cell} ipython3
+from likeliest import plots
+plots.use_style(svg=True)
+fig, (left, right) = plots.figure(2)
+left.text(0.5, 0.5, "under"), left.text(0.52, 0.5, "over"), right.text(0, 0.5, "tiny", size=4);
 ```
 """
 
@@ -112,6 +122,22 @@ def test_the_browser_checks_find_what_they_look_for(built, page):
     open_file(page, built, "book/faulty.html")
     unknown, stray = page.locator("article").evaluate(UNRENDERED)
     assert "nonsense" in unknown and "stray $x" in stray
+
+
+def test_a_phone_gets_a_picture_with_stacked_panels_and_no_small_text(built, page):
+    def shape():
+        return page.locator("picture img").evaluate("image => image.width / image.height")
+
+    with serving(built / "html") as url:
+        page.goto(f"{url}book/moving.html")
+        overlap, small = page.evaluate(ILLEGIBLE)
+        assert "over  is on  under" in overlap and "tiny" in small and shape() > 2
+        page.set_viewport_size(PHONE)
+        page.reload()
+        assert page.evaluate(ILLEGIBLE) == [overlap] and shape() < 1
+        page.goto(f"{url}lectures/waiting.html")  # whose picture is a PNG
+        assert ".figures/" in page.locator("picture img").evaluate("image => image.currentSrc")
+        assert shape() < 1.3
 
 
 def test_a_formula_never_widens_the_page_and_says_when_it_scrolls(built, page):
