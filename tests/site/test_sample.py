@@ -167,7 +167,7 @@ def test_the_notebook_is_plain_markdown_around_the_same_code(built):
     ):
         assert expected in text
     code = [cell for cell in cells if cell.cell_type == "code"]
-    assert ["jupyter" in cell.metadata for cell in code] == [True, True, True, False]
+    assert ["jupyter" in cell.metadata for cell in code] == [True, True, True, True, False]
 
 
 def test_the_notebook_keeps_a_solutions_code_and_output_inside_its_fold(built):
