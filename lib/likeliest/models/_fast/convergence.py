@@ -104,7 +104,8 @@ def approach(step: Step, start: Moments, curvature: Curvature | None = None) -> 
             return
         if done >= 100 and done % 50 == 0:  # By now, a covariance that is truly thin has settled.
             earlier, inflation = inflation, here.inflation
-            if done > 100 and inflation > 300 and not math.isclose(inflation, earlier, rel_tol=0.1):
+            is_steady = math.isclose(inflation, earlier, rel_tol=0.1) and inflation < 1e9
+            if done > 100 and inflation > 300 and not is_steady:
                 raise NoFitError("EM has not converged, and the covariance keeps collapsing")
         if size > LONGEST:
             here = Position(step, here.next)
