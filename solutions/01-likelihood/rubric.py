@@ -153,6 +153,7 @@ def exponential_loss(x: Array, rate: float) -> float:
 def one_wait_and_rate(rng: Generator) -> Cases:
     for x, rate in waits_and_rate(rng):
         yield x[:1], rate
+    yield np.zeros(1), rate
 
 
 def many_waits(rng: Generator) -> Cases:
@@ -165,7 +166,7 @@ EXPONENTIAL_LOSS = Function(
     builds_on=["exponential_nll"],
     criteria=[
         Criterion("typical", waits_and_rate, 2, "typical durations"),
-        Criterion("edge", one_wait_and_rate, 1, "a single duration"),
+        Criterion("edge", one_wait_and_rate, 1, "a single duration, which may be zero"),
         Criterion("extreme", many_waits, 1, "hundreds of durations"),
         Criterion.keeps_inputs(waits_and_rate),
     ],
@@ -279,6 +280,13 @@ FIT_EXPONENTIAL = Function(
             "exponential-fit",
             credit=0.75,
         ),
+        Mistake(
+            "median",
+            [lambda x: 1 / np.median(x), lambda x: np.log(2) / np.median(x)],
+            "You use the median duration. The loss depends on the durations through their sum, so "
+            "its minimum is set by their mean.",
+            "exponential-fit",
+        ),
     ],
 )
 
@@ -338,6 +346,14 @@ ONE_HOT = Function(
             "You take the classes from the labels that occur. There are k classes, and one that "
             "never occurs still has its column, all zeros.",
             "one-hot-coding",
+        ),
+        Mistake(
+            "label-for-one",
+            lambda y, k: one_hot(y, k) * y[:, None],
+            "You write the label itself into its column, so class 0 leaves no trace. The column "
+            "says which class it is; the entry is always 1.",
+            "one-hot-coding",
+            credit=0.5,
         ),
     ],
 )
@@ -400,6 +416,21 @@ FIT_CATEGORICAL = Function(
             ],
             "A class that never occurs is missing from your result, so positions no longer match "
             "labels. It keeps its place, with probability 0.",
+            "categorical-fit",
+        ),
+        Mistake(
+            "counted-once",
+            lambda y, k: one_hot(y, k).max(axis=0) / len(y),
+            "Each class is counted once, however often it occurs. counts[y] += 1 adds only 1 at a "
+            "position that y repeats; see np.bincount.",
+            "categorical-fit",
+            credit=0.5,
+        ),
+        Mistake(
+            "histogram-bins",
+            lambda y, k: np.histogram(y, bins=k)[0] / len(y),
+            "Your bins divide the range of the labels that occur, so they miss the classes when "
+            "the first or the last never does. Count each label from 0 to k-1.",
             "categorical-fit",
         ),
     ],

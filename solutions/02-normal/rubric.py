@@ -191,6 +191,19 @@ NORMAL_NLL = Function(
             credit=0.5,
         ),
         Mistake(
+            "not-squared",
+            [
+                lambda x, mean, v: standardize(x, mean, v) / 2 + constant(v),
+                lambda x, mean, v: np.abs(standardize(x, mean, v)) / 2 + constant(v),
+                lambda x, mean, v: (x - mean) / (2 * v) + constant(v),
+                lambda x, mean, v: standardize(x, mean, v) + constant(v),
+            ],
+            "The distance from the mean is not squared. The exponent is half of z², and in Python "
+            "a square is z ** 2.",
+            "normal-density",
+            credit=0.25,
+        ),
+        Mistake(
             "underflow",
             lambda *given: -np.log(np.exp(-normal_nll(*given))),
             "About 39 standard deviations out, the density rounds to 0 before you take its "
@@ -322,6 +335,41 @@ NORMAL_GRADIENT = Function(
             "normal-gradient",
             credit=0.75,
         ),
+        Mistake(
+            "derivative-in-sigma",
+            lambda x, mean, precision: scaled_gradient(x, mean, precision, 1, -2 * precision**1.5),
+            "Your second value is the derivative in the standard deviation σ. Write the log "
+            "likelihood in terms of the precision γ = 1/σ² first, and differentiate in γ.",
+            "normal-gradient",
+            credit=0.5,
+        ),
+        Mistake(
+            "term-sign",
+            [
+                lambda x, m, g: (g * np.sum(x - m), (len(x) / g + np.sum((x - m) ** 2)) / 2),
+                lambda x, m, g: (g * np.sum(x - m), -(len(x) / g + np.sum((x - m) ** 2)) / 2),
+            ],
+            "In the precision, your two terms have the same sign. They pull against each other: "
+            "more precision raises the peak, and makes each residual cost more.",
+            "normal-gradient",
+            credit=0.5,
+        ),
+        Mistake(
+            "constant-dropped",
+            lambda x, m, g: (g * np.sum(x - m), -np.sum((x - m) ** 2) / 2),
+            "The derivative of the normalising term is missing. That term does not depend on x, "
+            "but it does depend on the precision.",
+            "normal-gradient",
+            credit=0.25,
+        ),
+        Mistake(
+            "not-squared",
+            lambda x, m, g: (g * np.sum(x - m), (len(x) / g - np.sum(x - m)) / 2),
+            "In the precision, your residuals are not squared. The square goes only when you "
+            "differentiate in the mean.",
+            "normal-gradient",
+            credit=0.5,
+        ),
     ],
 )
 
@@ -394,6 +442,21 @@ FIT_NORMAL = Function(
             "variance.",
             "normal-fit",
             credit=0.5,
+        ),
+        Mistake(
+            "absolute-deviation",
+            lambda x: (x.mean(), np.abs(x - x.mean()).mean()),
+            "You average the sizes of the residuals. The variance is the average of their squares.",
+            "normal-fit",
+            credit=0.25,
+        ),
+        Mistake(
+            "mean-not-squared",
+            lambda x: (x.mean(), np.mean(x**2) - x.mean()),
+            "You subtract the mean from the mean square, and the two are in different units. "
+            "Subtract the mean from each value, and then square.",
+            "normal-fit",
+            credit=0.25,
         ),
         Mistake(
             "cancellation",

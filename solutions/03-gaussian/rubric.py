@@ -171,6 +171,18 @@ FIT_GAUSSIAN = Function(
             "gaussian-covariance-fit",
         ),
         Mistake(
+            "mean-not-outer",
+            [
+                lambda X: (X.mean(0), scatter(X, 0) / len(X) - X.mean(0) @ X.mean(0)),
+                lambda X: (X.mean(0), scatter(X, 0) / len(X) - X.mean(0) ** 2),
+            ],
+            "From the average of xxᵀ you subtract a number or a vector, where the matrix μμᵀ "
+            "belongs: .T does nothing to an array of shape (d,). It is safer to subtract the mean "
+            "from the rows first.",
+            "gaussian-fit-in-code",
+            credit=0.5,
+        ),
+        Mistake(
             "cancellation",
             lambda X: (X.mean(0), scatter(X, 0) / len(X) - np.outer(X.mean(0), X.mean(0))),
             "Your covariance loses its digits when the data is far from zero: it is a difference "
@@ -305,6 +317,22 @@ MAHALANOBIS_SQUARED = Function(
             "NumPy returns the lower factor, and SciPy by default the upper.",
             "gaussian-sampling",
             credit=0.75,
+        ),
+        Mistake(
+            "wrong-axis",
+            lambda X, mean, S: ((X - mean) @ inv(S) * (X - mean)).sum(axis=0),
+            "You add down the columns, which gives a number for each column. Each row has its own "
+            "distance, so add along the rows.",
+            "mahalanobis-distance",
+            credit=0.5,
+        ),
+        Mistake(
+            "one-residual",
+            lambda X, mean, S: ((X - mean) @ inv(S)).sum(axis=1),
+            "Your formula has the residual once. A quadratic form has it on both sides of the "
+            "inverse.",
+            "mahalanobis-distance",
+            credit=0.25,
         ),
         Mistake(
             "fixed-small-number",
@@ -459,6 +487,24 @@ GAUSSIAN_NLL = Function(
             credit=0.5,
         ),
         Mistake(
+            "distance-not-squared",
+            lambda *given: (
+                weighted_terms(*given, 0, 0.5, 0.5) + mahalanobis_squared(*given) ** 0.5 / 2
+            ),
+            "You use the distance Δ. The exponent has its square, which is what "
+            "mahalanobis_squared returns.",
+            "gaussian-density",
+            credit=0.5,
+        ),
+        Mistake(
+            "trace-for-determinant",
+            lambda X, mean, S: weighted_terms(X, mean, S, 0.5, 0, 0.5) + np.log(np.trace(S)) / 2,
+            "You use the sum of the variances where the determinant belongs. The normalising term "
+            "measures the ellipse's volume.",
+            "gaussian-constant",
+            credit=0.25,
+        ),
+        Mistake(
             "underflow",
             [
                 lambda X, mean, S: weighted_terms(X, mean, S, 0.5, 0, 0.5) + np.log(det(S)) / 2,
@@ -488,6 +534,8 @@ def noise_and_model(rng: Generator) -> Cases:
 def odd_noise(rng: Generator) -> Cases:
     for X, mean, covariance in odd_shapes(rng):
         yield rng.standard_normal(X.shape).round(2), mean, covariance
+    noise, mean, covariance = next(iter(noise_and_model(rng)))
+    yield noise, mean * 1e-7, covariance * 1e-14
 
 
 def eigen_factor(covariance: Array) -> tuple[Array, Array]:
@@ -499,7 +547,7 @@ SAMPLE_GAUSSIAN = Function(
     sample_gaussian,
     criteria=[
         Criterion("typical", noise_and_model, 3, "typical noise"),
-        Criterion("edge", odd_noise, 1, ODD_SHAPES.about),
+        Criterion("edge", odd_noise, 1, "one row, one column, n = d, and tiny units"),
         Criterion.keeps_inputs(noise_and_model),
     ],
     mistakes=[
@@ -553,6 +601,26 @@ SAMPLE_GAUSSIAN = Function(
             "one right answer.",
             "gaussian-sampling",
             credit=0.75,
+        ),
+        Mistake(
+            "whitened",
+            [
+                lambda noise, mean, S: mean + noise @ inv(cholesky(S)).T,
+                lambda noise, mean, S: mean + noise @ inv(cholesky(S)),
+            ],
+            "You apply the inverse of the factor. That turns data into noise; to turn noise into "
+            "data, multiply by the factor itself.",
+            "gaussian-sampling",
+            credit=0.25,
+        ),
+        Mistake(
+            "eigenvectors",
+            lambda noise, mean, S: mean + noise @ eigen_factor(S)[0].T,
+            "You build the factor from eigenvectors. Its samples have the right distribution, but "
+            "they are other points. The task fixes the lower Cholesky factor, so that there is "
+            "one right answer.",
+            "gaussian-sampling",
+            credit=0.5,
         ),
     ],
 )

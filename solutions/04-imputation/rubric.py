@@ -69,6 +69,28 @@ MARGINAL = Function(
             "in the order of the indices.",
             "gaussian-marginal",
         ),
+        Mistake(
+            "indices-dropped",
+            lambda m, S, i: marginal(m, S, np.delete(np.arange(len(m)), i)),
+            "You drop the entries that `indices` names. They are the ones to keep.",
+            "gaussian-marginal",
+            credit=0.25,
+        ),
+        Mistake(
+            "first-entries",
+            lambda m, S, i: marginal(m, S, np.arange(len(i))),
+            "You take the first entries, as many as there are indices. It is the values in "
+            "`indices` that say which to take.",
+            "gaussian-marginal",
+        ),
+        Mistake(
+            "positions-for-indices",
+            lambda m, S, i: (m[i], S[: len(i), : len(i)]),
+            "Your covariance is the first rows and columns. Index it by the values in `indices`, "
+            "and not by their positions.",
+            "gaussian-marginal",
+            credit=0.25,
+        ),
     ],
 )
 
@@ -241,6 +263,46 @@ CONDITION = Function(
             "even itself: use np.isnan to find it.",
             "imputing-a-table",
         ),
+        Mistake(
+            "mean-not-updated",
+            [
+                lambda x, m, S: (m[np.isnan(x)], condition(x, m, S)[1]),
+                lambda x, m, S: marginal(m, S, np.isnan(x)),
+            ],
+            "Your mean is that of the marginal, as if nothing were known. The known entries must "
+            "move it, by as much as they are surprising.",
+            "conditional-mean",
+        ),
+        Mistake(
+            "correction-alone",
+            lambda x, m, S: (
+                condition(x, m, S)[0],
+                marginal(m, S, np.isnan(x))[1] - condition(x, m, S)[1],
+            ),
+            "Your covariance is the part that the known entries explain. What is wanted is the "
+            "rest, so subtract that from the unknown entries' own block.",
+            "conditional-covariance",
+            credit=0.5,
+        ),
+        Mistake(
+            "inverse-in-one-only",
+            [
+                lambda *given: (condition(*given)[0], not_inverted(*given)[1]),
+                lambda *given: (not_inverted(*given)[0], condition(*given)[1]),
+            ],
+            "One of your two formulas multiplies by the known entries' covariance. Both need its "
+            "inverse.",
+            "conditional-covariance",
+            credit=0.5,
+        ),
+        Mistake(
+            "whole-vector",
+            [lambda x, m, S: (impute(x[None], m, S)[0], condition(x, m, S)[1])],
+            "Your mean has all d entries, with the known ones left in. Return those of the "
+            "unknown entries only.",
+            "conditional-mean",
+            credit=0.75,
+        ),
     ],
 )
 
@@ -278,6 +340,15 @@ def with_first_pattern(X: Array, mean: Array, S: Array) -> Array:
     filled, U = X.copy(), np.isnan(X[0])
     filled[:, U] = mean[U] + (X - mean)[:, ~U] @ inv(S[~U][:, ~U]) @ S[~U][:, U]
     return filled
+
+
+def first_gaps_filled(X: Array, mean: Array, S: Array) -> Array:
+    return np.where(np.isnan(X).cumsum(axis=1) == 1, impute(X, mean, S), X)
+
+
+def until_a_complete_row(X: Array, mean: Array, S: Array) -> Array:
+    is_reached = np.isnan(X).any(axis=1, keepdims=True).cumprod(axis=0)
+    return np.where(is_reached, impute(X, mean, S), X)
 
 
 IMPUTE = Function(
@@ -344,6 +415,66 @@ IMPUTE = Function(
             lambda X, mean, S: impute(np.where(X == 0, np.nan, X), mean, S),
             "You treat a known value of 0 as missing. Only NaN marks a gap.",
             "imputing-a-table",
+        ),
+        Mistake(
+            "zero-fill",
+            lambda X, mean, S: np.nan_to_num(X),
+            "You fill each gap with 0, which is a value like any other. The rest of the row says "
+            "what is likeliest.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "row-average",
+            lambda X, mean, S: np.where(np.isnan(X), np.nanmean(X, axis=1, keepdims=True), X),
+            "You fill each gap with the average of its row, which mixes different measurements. "
+            "Condition the model on the row's known entries.",
+            "imputing-a-table",
+        ),
+        Mistake(
+            "mean-not-added",
+            lambda *given: row_by_row(*given, mean_not_added),
+            "You fill in the correction alone. When the known entries are at their means, the "
+            "gaps should be at theirs.",
+            "conditional-mean",
+            credit=0.5,
+        ),
+        Mistake(
+            "not-inverted",
+            lambda *given: row_by_row(*given, not_inverted),
+            "You multiply by the known entries' covariance, where the formula has its inverse.",
+            "conditional-mean",
+            credit=0.25,
+        ),
+        Mistake(
+            "first-gap-only",
+            lambda *given: first_gaps_filled(*given),
+            "You fill only the first gap of each row. A row may have several, and `condition` "
+            "gives a value for each.",
+            "imputing-a-table",
+            credit=0.5,
+        ),
+        Mistake(
+            "one-value-per-row",
+            lambda *given: row_by_row(*given, lambda *row: (condition(*row)[0][:1],)),
+            "Every gap in a row gets the value of its first gap. `condition` gives a value for "
+            "each, in order.",
+            "imputing-a-table",
+            credit=0.5,
+        ),
+        Mistake(
+            "stops-early",
+            lambda *given: until_a_complete_row(*given),
+            "You stop at the first row that has no gap, as `break` or `return` would. Go on to "
+            "the next row, with `continue`.",
+            "imputing-a-table",
+            credit=0.5,
+        ),
+        Mistake(
+            "known-entries-lost",
+            lambda X, mean, S: np.where(np.isnan(X), impute(X, mean, S), 0),
+            "Your gaps are right, but the known entries have become 0. Start from a copy of X.",
+            "imputing-a-table",
+            credit=0.5,
         ),
     ],
 )

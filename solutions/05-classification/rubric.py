@@ -139,6 +139,21 @@ FIT_CLASSES = Function(
             "gaussian-fit-in-code",
         ),
         Mistake(
+            "not-centred",
+            lambda X, y: with_covariances(X, y, about(X, y, 0)),
+            "Your covariances are not centred. Each measures spread about its own class's mean.",
+            "class-conditional-fits",
+            credit=0.25,
+        ),
+        Mistake(
+            "no-divisor",
+            lambda X, y: with_covariances(X, y, rescaled(X, y, np.bincount(y))),
+            "Your covariances are sums of outer products. Each should be an average over its "
+            "class's rows.",
+            "class-conditional-fits",
+            credit=0.5,
+        ),
+        Mistake(
             "cancellation",
             lambda X, y: with_covariances(X, y, by_cancellation(X, y)),
             CANCELLATION,
@@ -211,6 +226,24 @@ POOLED_COVARIANCE = Function(
             "This is the sum of the outer products. The covariance is their average.",
             "shared-covariance",
             credit=0.5,
+        ),
+        Mistake(
+            "not-centred",
+            lambda X, y: X.T @ X / len(X),
+            "You do not centre the rows. Measure each from the mean of its own class.",
+            "shared-covariance",
+        ),
+        Mistake(
+            "one-class",
+            [
+                lambda X, y: fit_classes(X, y)[2][0],
+                lambda X, y: fit_classes(X, y)[2][-1],
+                lambda X, y: rescaled(X, y, np.bincount(y) / len(y))[0],
+                lambda X, y: rescaled(X, y, np.bincount(y) / len(y))[-1],
+            ],
+            "Only one class counts in your result. Add up every class's share: look for = in "
+            "place of +=, or a `return` inside the loop.",
+            "shared-covariance",
         ),
         Mistake(
             "cancellation",
@@ -288,6 +321,11 @@ UNDERFLOW = (
     "Far from every class, all the densities round to 0, and their ratio is lost. Stay with "
     "logarithms, and subtract each row's largest score before any exponential."
 )
+
+
+def with_log_det_times(X: Array, priors: Array, means: Array, S: Array, factor: float) -> Array:
+    return reweighted(X, priors * np.linalg.det(S) ** ((1 - factor) / 2), means, S)
+
 
 LOG_POSTERIOR = Function(
     log_posterior,
@@ -386,6 +424,47 @@ LOG_POSTERIOR = Function(
             credit=0.75,
         ),
         Mistake(
+            "prior-sign",
+            lambda X, priors, *classes: reweighted(X, 1 / priors, *classes),
+            "The log prior has the wrong sign, which favours rare classes. It adds to the log "
+            "density, and so comes off the implausibility.",
+            "bayes-rule",
+            credit=0.5,
+        ),
+        Mistake(
+            "log-det-weight",
+            [
+                lambda *given: with_log_det_times(*given, 2),
+                lambda *given: with_log_det_times(*given, -1),
+            ],
+            "The log determinant has the wrong weight or sign. The log density has minus one half "
+            "of it, from the square root in the denominator.",
+            "gaussian-constant",
+            credit=0.5,
+        ),
+        Mistake(
+            "not-inverted",
+            lambda X, p, means, S: reweighted(X, p / np.linalg.det(S), means, np.linalg.inv(S)),
+            "Your distances use each covariance where its inverse belongs.",
+            "mahalanobis-distance",
+            credit=0.25,
+        ),
+        Mistake(
+            "half-missing",
+            lambda X, p, *classes: normalised(2 * log_joint(X, p, *classes) - np.log(p), axis=1),
+            "The halves are missing from your log densities. The squared distance has one from "
+            "the exponent, and the log determinant has one from the square root.",
+            "gaussian-density",
+            credit=0.75,
+        ),
+        Mistake(
+            "prior-twice",
+            lambda X, priors, *classes: reweighted(X, priors**2, *classes),
+            "The priors enter twice. Bayes' rule multiplies each density by its prior once.",
+            "bayes-rule",
+            credit=0.5,
+        ),
+        Mistake(
             "underflow",
             [through_densities, lambda *given: np.log(np.exp(log_posterior(*given)))],
             f"{UNDERFLOW} Even then a posterior can round to 0, so do not take its logarithm: "
@@ -466,6 +545,47 @@ PREDICT = Function(
             "Your labels run from 1 to k, as in the formulas. In code they run from 0 to k-1.",
             "class-conditional-fits",
             credit=0.75,
+        ),
+        Mistake(
+            "nearest-mean",
+            lambda X, priors, means, S: np.sum((X[:, None] - means) ** 2, axis=2).argmin(axis=1),
+            "You choose the nearest mean, by plain distance. That ignores the classes' "
+            "covariances and priors.",
+            "decision-boundary",
+        ),
+        Mistake(
+            "prior-sign",
+            lambda X, priors, *classes: reweighted(X, 1 / priors, *classes).argmax(axis=1),
+            "Your choice favours rare classes, as it does when the log prior is added to the "
+            "implausibility. It should come off it.",
+            "bayes-rule",
+            credit=0.25,
+        ),
+        Mistake(
+            "one-label",
+            lambda *given: log_posterior(*given).argmax(),
+            "You find the largest entry of the whole table. Give argmax an axis, so that each row "
+            "gets its label.",
+            "bayes-rule",
+            credit=0.25,
+        ),
+        Mistake(
+            "scores-returned",
+            [
+                log_posterior,
+                lambda *given: np.exp(log_posterior(*given)),
+                lambda X, p, *rest: np.eye(len(p))[predict(X, p, *rest)],
+            ],
+            "You return a number for each row and class. Return one label for each row: the "
+            "position of its largest posterior.",
+            "bayes-rule",
+        ),
+        Mistake(
+            "prior-twice",
+            lambda X, priors, *classes: reweighted(X, priors**2, *classes).argmax(axis=1),
+            "The priors enter twice. The log posterior has them in it already.",
+            "bayes-rule",
+            credit=0.25,
         ),
         Mistake(
             "underflow",

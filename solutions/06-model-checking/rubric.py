@@ -84,6 +84,14 @@ SHRINK = Function(
             "shrinkage",
             credit=0.25,
         ),
+        Mistake(
+            "target-not-weighted",
+            lambda S, s: (1 - s) * S + np.diag(np.diag(S)),
+            "You add the whole diagonal, without its weight s. The two weights add up to 1, so "
+            "that the variances stay as they were.",
+            "shrinkage",
+            credit=0.5,
+        ),
     ],
 )
 
@@ -133,6 +141,17 @@ UNDERFLOW = (
     "With many columns, the determinant or the density underflows to 0, or overflows. Work with "
     "logarithms throughout, and never form either of them."
 )
+
+
+def log_det(train: Array, s: float) -> float:
+    return np.linalg.slogdet(Gaussian.fit(train, shrinkage=s).covariance)[1]
+
+
+def weighted_terms(train: Array, test: Array, s: float, distance: float, volume: float) -> float:
+    """The loss has a half of each of these two terms."""
+    squared = np.mean(Gaussian.fit(train, shrinkage=s).mahalanobis(test) ** 2)
+    return distance * squared + volume * log_det(train, s) + train.shape[1] * np.log(2 * np.pi) / 2
+
 
 HELD_OUT_LOSS = Function(
     held_out_loss,
@@ -229,6 +248,65 @@ HELD_OUT_LOSS = Function(
             "divides by n.",
             "gaussian-covariance-fit",
             credit=0.75,
+        ),
+        Mistake(
+            "half-missing",
+            [
+                lambda *given: weighted_terms(*given, 1, 0.5),
+                lambda *given: weighted_terms(*given, 0.5, 1),
+            ],
+            "A factor of one half is missing. The squared distance has one from the exponent, and "
+            "the log determinant has one from the square root.",
+            "gaussian-density",
+            credit=0.75,
+        ),
+        Mistake(
+            "log-det-dropped",
+            [
+                lambda *given: weighted_terms(*given, 0.5, 0),
+                lambda *given: (
+                    np.mean(Gaussian.fit(given[0], None, given[2]).mahalanobis(given[1]) ** 2) / 2
+                ),
+            ],
+            "The log determinant is missing. It changes with the shrinkage, and without it a "
+            "wider model always looks better.",
+            "gaussian-constant",
+            credit=0.25,
+        ),
+        Mistake(
+            "log-det-sign",
+            lambda *given: weighted_terms(*given, 0.5, -0.5),
+            "The log determinant has the wrong sign. A Gaussian that fills more volume has a "
+            "lower peak.",
+            "gaussian-constant",
+            credit=0.5,
+        ),
+        Mistake(
+            "half-shrunk",
+            [
+                lambda tr, te, s: held_out_loss(tr, te, s) + (log_det(tr, 0) - log_det(tr, s)) / 2,
+                lambda tr, te, s: held_out_loss(tr, te, 0) + (log_det(tr, s) - log_det(tr, 0)) / 2,
+            ],
+            "You use the shrunk covariance in only one of the distance and the log determinant. "
+            "Both come from the same model.",
+            "shrinkage",
+            credit=0.5,
+        ),
+        Mistake(
+            "test-not-centred",
+            lambda train, test, s: held_out_loss(train, test + train.mean(axis=0), s),
+            "You measure the test rows from the origin. Subtract the mean of the training rows "
+            "first.",
+            "mahalanobis-distance",
+            credit=0.5,
+        ),
+        Mistake(
+            "log-of-average",
+            lambda tr, te, s: -np.log(densities(Gaussian.fit(tr, None, s), te).mean()),
+            "You average the densities and then take the logarithm. It is the logarithms that are "
+            "averaged.",
+            "held-out-loss",
+            credit=0.25,
         ),
         Mistake(
             "underflow",
@@ -361,6 +439,47 @@ FLAG_ANOMALIES = Function(
             "You return the positions of the flagged rows. Return True or False for every row.",
             "anomaly-threshold",
             credit=0.75,
+        ),
+        Mistake(
+            "scores-returned",
+            [
+                lambda X, ref, mean, S, alpha: Gaussian(mean, S).nll(X),
+                lambda X, ref, mean, S, alpha: Gaussian(mean, S).mahalanobis(X) ** 2,
+            ],
+            "You return each row's score. Compare it with the threshold, and return True or False.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "reference-flagged",
+            lambda X, reference, *rest: flag_anomalies(reference, reference, *rest),
+            "You flag the reference rows. They set the threshold; it is the rows of X that are "
+            "judged by it.",
+            "anomaly-threshold",
+            credit=0.25,
+        ),
+        Mistake(
+            "rows-returned",
+            lambda X, *rest: X[flag_anomalies(X, *rest)],
+            "You return the flagged rows themselves. Return True or False for every row.",
+            "anomaly-threshold",
+            credit=0.75,
+        ),
+        Mistake(
+            "two-sided",
+            lambda *given: flag_anomalies(*given[:4], given[4] / 2),
+            "Your threshold is too high, as it is with alpha / 2. Only a high implausibility is "
+            "odd, so all of alpha lies in that one tail.",
+            "anomaly-threshold",
+        ),
+        Mistake(
+            "own-mean",
+            lambda X, ref, mean, *rest: flag_anomalies(
+                X - X.mean(0), ref - ref.mean(0), 0 * mean, *rest
+            ),
+            "You centre each table on its own mean. Both are scored under the model that is "
+            "passed in, so subtract its mean.",
+            "anomaly-threshold",
+            credit=0.25,
         ),
         Mistake("underflow", by_density, UNDERFLOW, "gaussian-constant", only_fails="extreme"),
     ],

@@ -1,5 +1,7 @@
 """How assignment 7 is marked."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
@@ -145,6 +147,43 @@ MISSING_DATA_STEP = Function(
             "row, which is how EM learns from incomplete rows.",
             "em-missing-data",
         ),
+        Mistake(
+            "complete-rows-only",
+            lambda X, mean, S: moments(X[~np.isnan(X).any(axis=1)]),
+            "You drop every row that has a gap. EM keeps them, and learns from the entries that "
+            "they do have.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "zero-fill",
+            lambda X, mean, S: moments(np.nan_to_num(X)),
+            "You fill each gap with 0. The E step fills it with its conditional mean, given the "
+            "rest of the row.",
+            "em-missing-data",
+        ),
+        Mistake(
+            "uncertainty-subtracted",
+            lambda X, mean, S: with_uncertainty(X, mean, S, -1),
+            "You subtract the conditional covariances. Filled values vary too little, so what is "
+            "unknown about them must be added.",
+            "filling-understates-variance",
+            credit=0.5,
+        ),
+        Mistake(
+            "uncertainty-over-gappy-rows",
+            lambda X, m, S: with_uncertainty(X, m, S, 1 / np.isnan(X).any(axis=1).mean()),
+            "You average the conditional covariances over the rows that have gaps. A complete row "
+            "counts too, with an uncertainty of 0.",
+            "em-missing-data",
+            credit=0.75,
+        ),
+        Mistake(
+            "not-centred",
+            lambda X, mean, S: about_old_means(0 * mean, *missing_data_step(X, mean, S)),
+            "Your covariance is not centred. Subtract the new mean from the filled rows first.",
+            "em-missing-data",
+            credit=0.5,
+        ),
     ],
 )
 
@@ -274,6 +313,44 @@ RESPONSIBILITIES = Function(
             credit=0.75,
         ),
         Mistake(
+            "weighted-afterwards",
+            lambda X, w, *rest: w * responsibilities(X, shares(w**0, 0), *rest),
+            "You normalise the densities and then multiply by the weights, so a row no longer "
+            "adds up to 1. Weight first, and normalise last.",
+            "responsibilities",
+            credit=0.5,
+        ),
+        Mistake(
+            "log-det-weight",
+            [
+                lambda X, w, m, S: responsibilities(
+                    X, shares(w / np.linalg.det(S) ** 0.5, 0), m, S
+                ),
+                lambda X, w, m, S: responsibilities(X, shares(w * np.linalg.det(S), 0), m, S),
+            ],
+            "The determinant has the wrong power. The density is divided by its square root, so "
+            "the log density has minus one half of its logarithm.",
+            "gaussian-constant",
+            credit=0.5,
+        ),
+        Mistake(
+            "not-inverted",
+            lambda X, w, m, S: responsibilities(
+                X, shares(w / np.linalg.det(S), 0), m, np.linalg.inv(S)
+            ),
+            "Your distances use each covariance where its inverse belongs.",
+            "mahalanobis-distance",
+            credit=0.25,
+        ),
+        Mistake(
+            "half-missing",
+            lambda X, w, *rest: shares(responsibilities(X, w, *rest) ** 2 / w, axis=1),
+            "The halves are missing from your log densities. The squared distance has one from "
+            "the exponent, and the log determinant has one from the square root.",
+            "gaussian-density",
+            credit=0.75,
+        ),
+        Mistake(
             "underflow",
             lambda *given: shares(joint(*given), axis=1),
             UNDERFLOW,
@@ -354,6 +431,15 @@ def one_less(X: Array, *model: Array) -> Parameters:
     return with_covariances_from(X, r, r / (r.sum(axis=0) - 1))
 
 
+def with_row_weights(X: Array, w: Array, means: Array, S: Array, weigh: Callable) -> Parameters:
+    r = responsibilities(X, w, means, S)
+    return with_covariances_from(X, r, weigh(r))
+
+
+def centred_on(centres: Array, weights: Array, means: Array, covariances: Array) -> Parameters:
+    return weights, *about_old_means(centres, means, covariances)
+
+
 MIXTURE_STEP = Function(
     mixture_step,
     returns=["weights", "means", "covariances"],
@@ -425,6 +511,32 @@ MIXTURE_STEP = Function(
             "with weights. The M step is maximum likelihood, and makes none.",
             "mixture-em",
             credit=0.75,
+        ),
+        Mistake(
+            "covariance-unweighted",
+            [
+                lambda *given: with_row_weights(*given, lambda r: r**0 / len(r)),
+                lambda *given: with_row_weights(*given, lambda r: r**0 / r.sum(axis=0)),
+            ],
+            "Every row counts fully in each covariance. Weight its outer product by its "
+            "responsibility, as you do for the mean.",
+            "mixture-em",
+            credit=0.25,
+        ),
+        Mistake(
+            "no-divisor",
+            lambda *given: with_row_weights(*given, lambda r: r),
+            "Your covariances are weighted sums. Divide each by its component's total "
+            "responsibility.",
+            "mixture-em",
+            credit=0.5,
+        ),
+        Mistake(
+            "not-centred",
+            lambda X, weights, means, S: centred_on(0 * means, *mixture_step(X, weights, means, S)),
+            "Your covariances are not centred. Measure each about its component's new mean.",
+            "mixture-em",
+            credit=0.25,
         ),
         Mistake(
             "underflow",

@@ -120,6 +120,12 @@ def test_the_part_that_is_right_is_said_to_be(covariance, name, words):
             "overwritten-in-loop",
             "t = np.log(1 + x**2).sum()",
         ),
+        (
+            ["for x in X:", "    t = x.sum()", "return t / scale"],
+            "",
+            "overwritten-in-loop",
+            "sum()",
+        ),
         ([T, "seen.append(T)", "return sum(seen)"], "seen = []", "not-repeatable", ""),
     ],
 )

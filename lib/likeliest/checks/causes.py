@@ -121,6 +121,10 @@ def _in_inputs(
     for each in function.criteria:
         for case, outcome in calls_of(each, attempts):
             given = traits.numbers(function.parameters, case.arguments)
+            if is_typical and len(function.returns) == len(parts(case.expected)):
+                # A size such as the number of classes may show only in the result.
+                results = zip(function.returns, parts(case.expected), strict=True)
+                given |= {k: v for k, v in results if k.isidentifier() and k not in given}
             if case.accepts(outcome.value):
                 passing.append(given)
             elif is_typical or each is criterion:

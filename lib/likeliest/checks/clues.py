@@ -100,9 +100,11 @@ def _in_loops(nodes: list[ast.AST]) -> Found:
             match statement:
                 case ast.Return():
                     yield "return-in-loop", "", statement
-                case ast.Assign([ast.Name(name)], value) if name in zeroed:
+                case ast.Assign([ast.Name(name)], value):
                     others = [each for each in loop.body if each is not statement]
-                    if not any(_mentions(each, name) for each in [value, *others]):
+                    is_term = any(_mentions(value, each) for each in _names(loop.target))
+                    is_total = name in zeroed or (is_term and _is_read(name, nodes))
+                    if is_total and not any(_mentions(each, name) for each in [value, *others]):
                         yield "overwritten-in-loop", name, statement
 
 
@@ -127,5 +129,15 @@ def _is_rough_constant(value: float) -> bool:
     return any(1e-7 < abs(value / exact - 1) < 5e-3 for exact in (np.pi, 2 * np.pi, np.e))
 
 
+def _names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
 def _mentions(tree: ast.AST, name: str) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(tree))
+    return name in _names(tree)
+
+
+def _is_read(name: str, nodes: list[ast.AST]) -> bool:
+    return any(
+        isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Load) for n in nodes
+    )

@@ -20,6 +20,8 @@ OF_NUMBERS: dict[str, Change] = {
     "`1 / {}`": lambda a: 1 / a,
     "`1 - {}`": lambda a: 1 - a,
     "`-{}`": np.negative,
+    "`2 * {}`": lambda a: 2 * a,
+    "`{} / 2`": lambda a: a / 2,
     "0": np.zeros_like,
     "1": np.ones_like,
 }
