@@ -96,8 +96,9 @@ def _grade(course: Course, unconfined: bool) -> None:
 
 
 def _add_to_last_function(rubric: Path, mistake: str) -> None:
-    before, opening, after = rubric.read_text(encoding="utf-8").rpartition("mistakes=[\n")
-    rubric.write_text(before + opening + mistake + after, encoding="utf-8")
+    before, start, rest = rubric.read_text(encoding="utf-8").rpartition("= Function(")
+    added = rest.replace("mistakes=[\n", f"mistakes=[\n{mistake}", 1)
+    rubric.write_text(before + start + added, encoding="utf-8")
 
 
 def _built_book() -> Path | None:
