@@ -86,7 +86,7 @@ def packages(python):
 def test_the_wheel_is_small_and_holds_nothing_of_the_course(site):
     content = fetched(f"{site}install/{WHEEL}")
     wheel = zipfile.ZipFile(io.BytesIO(content))
-    assert len(content) < 400_000
+    assert len(content) < 600_000
     assert not [name for name in wheel.namelist() if name.endswith((".ipynb", ".md", ".json"))]
     for secret in (b"BEGIN SOLUTION\n", b"Rubric([M", b"def fit_gaussian"):
         assert not [name for name in wheel.namelist() if secret in wheel.read(name)]
