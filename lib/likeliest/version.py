@@ -4,4 +4,4 @@ A notebook's first cell upgrades any earlier one. So raise it with each release,
 that students should get; then run `likeliest release`.
 """
 
-VERSION = "0.2.0"
+VERSION = "0.2.1"
