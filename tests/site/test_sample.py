@@ -100,6 +100,43 @@ def test_a_solution_opens_by_keyboard(built, page):
     assert answer.is_visible()
 
 
+def test_from_a_file_a_number_answers_and_a_formula_says_why_it_cannot(built, page):
+    open_file(page, built, "lectures/waiting.html")
+    number, formula = (page.locator(f"[data-kind={kind}]") for kind in ("number", "formula"))
+    n, total = re.search(r"(\d+) waits took (\d+)", number.inner_text()).groups()
+    for box, typed, said in (
+        (number, f"{total}/{n}", "one over the right answer"),
+        (number, f"{n}/{total}", "Right."),
+        (formula, "1 + ln(xbar)", "opened as a file cannot run. You can compare yours"),
+    ):
+        box.get_by_role("textbox").fill(typed)
+        page.keyboard.press("Enter")
+        expect(box.get_by_role("status")).to_contain_text(said)
+
+
+def test_a_question_is_asked_once_in_each_format_and_solved_after_it(built, page):
+    notebook = "\n".join(
+        c.source for c in nbformat.read(built / "html/lectures/waiting.ipynb", 4).cells
+    )
+    paper = " ".join(
+        " ".join(p.extract_text() for p in PdfReader(built / "book.pdf").pages).split()
+    )
+    for text in (notebook, paper):
+        assert text.count("waits took") == text.count("Divide the endings") == 1
+        assert re.search(r"B\.\W+It falls", text)
+        assert "Another one" not in text and "Count all" not in text
+    assert "<summary>Worked solution</summary>" in notebook
+    searched = (built / "state/search/lectures/waiting.json").read_text(encoding="utf-8")
+    assert searched.count("waits took") == 1 and not re.search("Another one|Divide the", searched)
+
+    open_file(page, built, "lectures/waiting.slides.html#/5")
+    page.wait_for_selector(".reveal.ready")
+    expect(page.locator(".present .question-text")).to_be_visible()
+    expect(page.locator(".present .question-solution")).to_be_hidden()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".present .question-solution")).to_be_visible()
+
+
 def test_a_derivation_appears_one_row_at_a_time(built, page):
     open_file(page, built, "lectures/waiting.slides.html#/2")
     page.wait_for_selector(".reveal.ready")
@@ -111,7 +148,7 @@ def test_a_derivation_appears_one_row_at_a_time(built, page):
     page.keyboard.press("ArrowRight")
     assert page.locator(".present h2").text_content() == "In code"
     assert page.locator(".present div.math").is_visible()  # recalled from the slide before
-    assert page.evaluate("Reveal.getTotalSlides()") == 5  # a theorem's body is not a slide
+    assert page.evaluate("Reveal.getTotalSlides()") == 6  # a theorem's body is not a slide
     assert overflowing_slides(page) == []
 
 

@@ -15,6 +15,7 @@ from likeliest.site.marks import read_marks
 from likeliest.site.notebook import number_cells
 from likeliest.site.page import finish_page
 from likeliest.site.privacy import refuse_outside_files
+from likeliest.site.questions.directive import QuestionBox
 from likeliest.site.references import note_references, pages_with_stale_references
 from likeliest.site.settings import contents
 from likeliest.site.source import add_source
@@ -42,6 +43,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
         app.add_config_value(name, "", "env")
     app.add_config_value("likeliest_absent", {}, "env")
     app.add_directive("assignment", AssignmentDownload)
+    app.add_directive("question", QuestionBox)
     app.connect("config-inited", stage_if_run_directly, priority=100)
     app.connect("config-inited", assets.configure)
     app.connect("builder-inited", assets.add_assets)

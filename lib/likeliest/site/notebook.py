@@ -22,7 +22,9 @@ from likeliest.site.dataflow import needed
 BREAK = "\0"  # between two cells; a code cell is "#" and its index
 CODE_CELL = re.compile(r"#(\d+)")
 FOLDED_TAGS = {"hide-input", "hide-cell", "remove-input"}
-PAGE_ONLY = ".headerlink, .practice, script, style, summary svg, .cell details > summary"
+PAGE_ONLY = (
+    ".headerlink, .practice, .question-live, script, style, summary svg, .cell details > summary"
+)
 HIDDEN = "# Later cells need this one.\n"
 PREFACE = "*Run all the cells to draw the figures.*"
 

@@ -21,7 +21,10 @@ from likeliest.site.assets import MATHJAX, STATIC, render
 from likeliest.site.settings import contents, settings
 
 PLOTTING_CODE = ".cell:has(.cell_output) > details"  # a folded cell with no output is set-up
-NOT_PRINTED = f".headerlink, .page-links, .practice, .assignment-download, script, {PLOTTING_CODE}"
+NOT_PRINTED = (
+    ".headerlink, .page-links, .practice, .question-live, .assignment-download, script, "
+    + PLOTTING_CODE
+)
 STILL = " On paper this figure stands still. "
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 

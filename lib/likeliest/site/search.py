@@ -27,7 +27,7 @@ from likeliest.site.assets import render
 
 NOT_SEARCHED = (
     ".headerlink, .practice, .cell_input, .cell details, .cell_output pre, .toctree-wrapper, "
-    "div.math, script, style"
+    "div.math, script, style, .question-live, .question-instruction, .question-solution"
 )
 BLOCKS = "p, li, dt, dd, td, th, pre, summary, .caption-number"
 NOT_ON_ONE_LINE = re.compile(r"<(mfrac|mtable|msqrt|msup|msubsup|munder)")

@@ -13,7 +13,9 @@ from sphinx.application import Sphinx
 from likeliest.site.assets import MATHJAX, render
 
 LONGEST_PARAGRAPH = 45  # words
-NOT_ON_SLIDES = ".slide-marks, .headerlink, .eqno, .cell > details, figure .caption-number"
+NOT_ON_SLIDES = (
+    ".slide-marks, .headerlink, .eqno, .cell > details, figure .caption-number, .question-live"
+)
 LAST_COMMA = re.compile(r"(?<!\\),(?=\s*(\\end\{\w+\}\s*)*\\\]\s*$)")  # its sentence stays behind
 
 
@@ -85,6 +87,9 @@ def collect_slides(page: BeautifulSoup, warn: Callable[[str], None]) -> list[Sli
                 f"{where}, a paragraph has over {LONGEST_PARAGRAPH} words; "
                 f"write `% {kind}: one short line` instead"
             )
+        elif block.has_attr("data-question"):  # the room has its turn before the solution shows
+            asked, solution = block.select(".question-text"), block.select(".question-solution")
+            slides[-1].blocks += [block_from(asked[0], kind), block_from(solution[0], "step")]
         else:
             slides[-1].blocks.append(block_from(block, kind))
     return slides

@@ -1,5 +1,6 @@
 """Gives the site what its practice boxes need, or leaves them out if that cannot be had."""
 
+import importlib.metadata
 import json
 import shutil
 from pathlib import Path
@@ -81,7 +82,10 @@ def write_files(folder: Path, course: Course, assignments: set[str]) -> None:
 def python_sources() -> bytes:
     """`answer` and the checks, with the models so that calling one is refused as in a notebook."""
     package = Path(likeliest.__file__).parent
-    sources = {"answer.py": HERE / "answer.py"}
+    sources = {"answer.py": HERE / "answer.py", "reply.py": HERE.parent / "questions/reply.py"}
+    for file in importlib.metadata.files("lark") or ():  # the parser of formulas
+        if file.suffix == ".py" or file.name == "LICENSE":
+            sources[file.as_posix()] = Path(file.locate())
     for pattern in LIBRARY:
         sources |= {f.relative_to(package.parent).as_posix(): f for f in package.glob(pattern)}
     return zipped({name: file.read_bytes() for name, file in sorted(sources.items())})

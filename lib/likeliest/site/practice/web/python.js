@@ -4,8 +4,8 @@ const LIMIT_SECONDS = 8;
 let worker;
 let queue = Promise.resolve();
 
-/** Resolves to the report of answer.py, or to one with an `error`. Boxes take turns. */
-function checkInPython(request, listeners) {
+/** Resolves to the report of answer.py, or to one with an `error`. Boxes and questions take turns. */
+export function checkInPython(request, listeners) {
   return (queue = queue.then(() => ask(request, listeners)));
 }
 

@@ -41,11 +41,12 @@ async function start({ runtime, numpy, version }) {
   ]);
   pyodide.unpackArchive(wheel, "wheel");
   pyodide.unpackArchive(sources, "zip");
-  return { files: pyodide.FS, check: pyodide.pyimport("answer").check };
+  return { pyodide, files: pyodide.FS, check: pyodide.pyimport("answer").check };
 }
 
-async function answer({ assignment, name, code }) {
-  const { files, check } = await (started ??= start(manifest));
+async function answer({ assignment, name, code, reply }) {
+  const { pyodide, files, check } = await (started ??= start(manifest));
+  if (reply) return postMessage({ report: JSON.parse(pyodide.pyimport("reply").judge(reply)) });
   const key = `${assignment}.checks.json`;
   if (!files.analyzePath(key).exists)
     files.writeFile(key, await bytes(`${encodeURIComponent(key)}?v=${manifest.version}`));
