@@ -59,7 +59,7 @@ def test_the_grader_shows_the_small_example_and_the_line_that_the_self_check_doe
     typical = verdict(run(assignment(centre=borrowed)).verdicts, "centre-typical")
     assert typical.mistake == "notebook-variable"
     assert typical.line.endswith("return X0.mean(axis=0)")
-    assert "." not in typical.example.inputs[0][1]
+    assert "\n" not in typical.example.inputs[0][1]  # one row, where the marked cases have three
 
 
 def test_hanging_on_a_small_example_costs_nothing_more(run):

@@ -1,14 +1,14 @@
 """A rubric evaluated on one set of draws: inputs and outputs, with no code of a reference."""
 
 import zlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from likeliest.checks import codec
+from likeliest.checks import codec, traits
 from likeliest.checks.arguments import ARGUMENTS, built, holds, stored
 from likeliest.checks.calling import Attempts, Methods, Namespace, Outcome, attempt, call
 from likeliest.checks.misreading import misread
@@ -237,6 +237,9 @@ def _sketched(function: Function, cases: Sequence[Case], is_typical: bool) -> tu
     """Typical cases are all alike, but each of the others has an oddity of its own to keep."""
     if cases[0].same != EXACT:
         return ()  # on so few numbers, an optimiser or a random method may have no one answer
+    given = traits.numbers(function.parameters, cases[0].arguments).values()
+    if not _has_floats(parts(cases[0].expected)) and _has_floats(given):
+        return ()  # rounding makes ties, on which right answers may choose differently
 
     def cut_down(case: Case) -> list[tuple[Any, ...]]:
         def works(arguments: tuple[Any, ...]) -> bool:
@@ -254,6 +257,10 @@ def _sketched(function: Function, cases: Sequence[Case], is_typical: bool) -> tu
         if (value := _solved(function, arguments)) is not None
     ]
     return tuple(sorted(found, key=lambda case: case.size)[:MAX_SKETCHES])
+
+
+def _has_floats(arrays: Iterable[Array]) -> bool:
+    return any(each.dtype.kind == "f" for each in arrays)
 
 
 def _misread(function: Function, typical: CriterionKey) -> tuple[Misreading, ...]:

@@ -74,7 +74,8 @@ def _roundings(argument: Any) -> Iterator[Any]:
     if array.dtype.kind != "f" or not known.any():
         return
     largest = np.abs(known).max()
-    width = largest if largest < 100 else max(np.ptp(known) or largest, 10) / 10
+    spread = np.abs(np.nan_to_num(array - array[:1])).max() if array.ndim else 0
+    width = largest if largest < 100 else max(spread or largest, 10) / 10
     coarsest = 0 if 1 <= largest < 100 else -int(np.floor(np.log10(width)))
     for digits in coarsest, coarsest + 1:
         rounded = array.round(digits)

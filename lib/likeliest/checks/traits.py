@@ -62,10 +62,13 @@ def laws(array: Array) -> dict[str, object]:
     """What a function may take for granted of such an argument, if it holds."""
     known = array[np.isfinite(array)]
     if array.dtype.kind != "f":
-        return {"labels": set(known.tolist())}
+        labels, counts = np.unique(known, return_counts=True)
+        repeated = {"each label repeats": True} if np.all(counts > 1) else {}
+        return {"labels": labels.tolist(), **repeated}
     holding = {
         "positive": np.all(known > 0),
         "a fraction": np.all((known >= 0) & (known < 1)),
+        "varies": array.ndim and (len(array) == 1 or (array != array[:1]).any(axis=0).all()),
         "has gaps": np.isnan(array).any(),
         "sums to one": array.ndim and np.allclose(array.sum(axis=-1), 1, 0, 1e-12),
         "positive definite": _is_positive_definite(array),
