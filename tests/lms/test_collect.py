@@ -95,6 +95,29 @@ DOWNLOADS = {
             | stamp("2026-01-29 08:00"),
         },
     ),
+    "blackboard with typed text": (
+        {
+            f"{BB}_{user}_attempt_2026-01-30-15-00-00{ending}": content
+            for user, typed in (
+                ("s1", "There is no student submission text data for this assignment."),
+                ("s2", "The rate halves."),
+            )
+            for ending, content in (
+                (f"_{NOTEBOOK}", user),
+                (
+                    ".txt",
+                    f"Name: Student ({user})\r\nCurrent Mark: Needs Marking\r\n\r\n"
+                    f"Submission Field:\r\n{typed}\r\n\r\nComments:\r\nThere are no student "
+                    "comments for this assignment.\r\n\r\nFiles:\r\n\tOriginal filename: a\r\n",
+                ),
+            )
+        },
+        {
+            "s1": {NOTEBOOK: "s1"} | stamp("2026-01-30 15:00"),
+            "s2": {NOTEBOOK: "s2", "typed-in-blackboard.txt": "The rate halves."}
+            | stamp("2026-01-30 15:00"),
+        },
+    ),
     "blackboard without receipts": (
         {f"{BB}_{u}_attempt_2026-01-30-15-00-00_{NOTEBOOK}": u for u in ("a_1", "b2")},
         {u: {NOTEBOOK: u} | stamp("2026-01-30 15:00") for u in ("a_1", "b2")},

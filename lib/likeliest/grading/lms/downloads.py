@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
 from pathlib import PurePosixPath
 
@@ -27,7 +28,10 @@ BRIGHTSPACE = re.compile(
     r"(?P<prefix>(?P<id>\d+)-\d+ ?- (?P<name>[^/]+?) ?- "
     r"(?P<date>(?:(?!- )[^/])*?(?<!\d)20\d\d(?!\d)[^/]*?)(?: ?\(\d+\))?(?:/| - ))(?P<file>.+)"
 )
-RECEIPT = "blackboard-receipt.txt"
+RECEIPT, TYPED = "blackboard-receipt.txt", "typed-in-blackboard.txt"
+NOT_TYPED = re.compile(
+    r"(?m)^(?:Submission Field:|Comments:|There (?:is|are) no student .*|Files:(?:\n.*)*)$"
+)
 WORK = re.compile(r"\.(ipynb|py)(\.txt|\.json)?$|\.zip$", re.IGNORECASE)
 NO_PERSON = re.compile(r"hw|homework|assignment|lab|ex|exercise|ps|week|notes|data", re.IGNORECASE)
 
@@ -117,15 +121,27 @@ def blackboard(entries: Sequence[Entry], assignment: str) -> Iterator[Piece]:
             continue
         if username:
             path = PurePosixPath(match["file"] or RECEIPT)
+            if typed := b"" if match["file"] else _typed_in(_text_of(entry)).encode():
+                entry = replace(entry, size=len(typed), read=partial(bytes, typed))
+                path = PurePosixPath(TYPED)
             yield Piece(entry, username.casefold(), name, path, match["date"], time)
 
 
-def _receipt(entry: Entry, owner: str) -> tuple[str, tuple[str, str]] | None:
+def _text_of(receipt: Entry) -> str:
     try:
-        text = entry.read().decode("utf-8", "replace") if entry.size < 1_000_000 else ""
+        return receipt.read().decode("utf-8", "replace") if receipt.size < 1_000_000 else ""
     except Held:
-        return None
-    found = re.match(r"[^:\n]{0,30}: *(.{0,200}) \(([^()\n]+)\)", text)
+        return ""
+
+
+def _typed_in(receipt: str) -> str:
+    """What the student wrote in the submission and comment boxes, between the header and files."""
+    body = receipt.replace("\r\n", "\n").partition("\n\n")[2]
+    return NOT_TYPED.sub("", body).strip()
+
+
+def _receipt(entry: Entry, owner: str) -> tuple[str, tuple[str, str]] | None:
+    found = re.match(r"[^:\n]{0,30}: *(.{0,200}) \(([^()\n]+)\)", _text_of(entry))
     if found and owner.endswith(f"_{found[2]}"):
         return owner, (found[2], printable(found[1]))
     return None

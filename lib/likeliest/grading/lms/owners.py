@@ -36,8 +36,8 @@ def sort_by_owner(
     system, pieces = recognise(files, titles) or ("plain", plain.pieces(archive))
     download = Download(system)
     download.leave([each for each in entries if each.is_litter], LITTER)
-    named = {id(piece.entry) for piece in pieces}
-    for entry in (each for each in files if id(each) not in named):
+    named = {piece.entry.path for piece in pieces}
+    for entry in (each for each in files if each.path not in named):
         is_index = system == "brightspace" and entry.path.name == "index.html"
         download.leave([entry], HOUSEKEEPING if is_index else NAMELESS, not is_index)
     with_work = {piece.owner for piece in pieces if str(piece.path) != RECEIPT}

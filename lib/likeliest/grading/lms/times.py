@@ -7,7 +7,9 @@ from zoneinfo import ZoneInfo
 import dateutil.parser
 
 from likeliest.course import MARKER
-from likeliest.errors import CourseError
+from likeliest.errors import CourseError, Held
+from likeliest.grading.intake.files import TIMESTAMP
+from likeliest.grading.intake.folder import time_on
 
 
 def read_date(text: str) -> datetime | None:
@@ -42,8 +44,9 @@ def timestamp_text(time: datetime) -> str:
 
 
 def read_timestamp(data: bytes) -> datetime | None:
+    """None unless it can be read in just one way."""
     try:
-        time = dateutil.parser.parse(data.decode("utf-8-sig"))
-    except (ValueError, OverflowError):
+        time = time_on({TIMESTAMP: data}, "UTC")
+    except Held:
         return None
-    return time.replace(tzinfo=time.tzinfo or UTC)
+    return time and time.replace(tzinfo=UTC)
