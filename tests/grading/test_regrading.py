@@ -51,7 +51,7 @@ def test_each_student_gets_a_state_and_the_summary_lists_what_needs_the_instruct
     assert stat.S_IMODE((root / ".likeliest" / "secret").stat().st_mode) == 0o600
 
 
-def test_an_unchanged_run_examines_nothing_and_rewrites_no_page(root):
+def test_an_unchanged_run_grades_nothing_and_rewrites_no_page(root):
     before = page_of(root, "student-1").stat().st_mtime_ns, contents(root / "submitted")
     assert "0 graded now" in likeliest(root, "grade", NAME)
     assert (page_of(root, "student-1").stat().st_mtime_ns, contents(root / "submitted")) == before

@@ -20,7 +20,7 @@ from likeliest.grading.lms.export import export
 from likeliest.grading.private import kept_from_git
 from likeliest.grading.release import release
 from likeliest.grading.release.scaffold import write_course
-from likeliest.grading.sandbox.opening import obstacle_to_confinement
+from likeliest.grading.sandbox.opening import Unconfinable
 
 SIGN = ".likeliest-demo"
 SYSTEM = "blackboard"  # its downloads say when each file arrived
@@ -58,17 +58,21 @@ def demo(folder: Path | None, students: int) -> None:
     _show(f"collect {ASSIGNMENT} {download.name}")
     collect(course, ASSIGNMENT, download)
 
-    obstacle = obstacle_to_confinement()
-    if obstacle:
-        print(f"\nGrading runs unconfined, because {obstacle}. All the code is the course's own.")
-    _grade(course, unconfined=bool(obstacle))
+    unconfined = False
+    try:
+        _grade(course, unconfined)
+    except Unconfinable as error:
+        print(
+            f"Grading runs unconfined, because {error.obstacle}. All the code is the course's own."
+        )
+        _grade(course, unconfined := True)
 
     marked = [samples.student_id(SYSTEM, n) for n in MARKED_BY_HAND if n <= students]
     _mark_written_parts(assignment, marked)
     print(f"\nThe demo now marks the written parts of {' and '.join(marked)}, as you would.")
     print("It also names a new mistake in rubric.py, and grades again. The manual marks stay.")
     _add_to_last_function(assignment.source / RUBRIC, NEW_MISTAKE)
-    _grade(course, unconfined=bool(obstacle))
+    _grade(course, unconfined)
 
     _show(f"export {ASSIGNMENT} --into {sheet.name} --output {marks.name}")
     export(course, ASSIGNMENT, sheet, marks)

@@ -20,6 +20,7 @@ class Unconfinable(CourseError):
             "can be a virtual machine, a container or WSL 2. Or pass --unconfined, and the code "
             "runs with all your rights: it could read the solutions and change your files."
         )
+        self.obstacle = obstacle
 
 
 @contextlib.contextmanager

@@ -34,11 +34,11 @@ def check(key_file: str, function: str, code: str, show: Show) -> str:
     """
     printed = Printed(show)
     with numpy_restored():
-        report = examine(native_key(key_file), function, code, printed)
+        report = report_on(native_key(key_file), function, code, printed)
     return json.dumps({"printed": printed.getvalue(), **report})
 
 
-def examine(key: Key, function: str, code: str, printed: "Printed") -> Report:
+def report_on(key: Key, function: str, code: str, printed: "Printed") -> Report:
     linecache.cache[FILE] = (len(code), None, code.splitlines(keepends=True), FILE)
     namespace: dict[str, Any] = {
         "__name__": "__main__",
