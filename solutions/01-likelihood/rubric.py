@@ -447,12 +447,13 @@ def censored_rate(n: int, m: int, t: float) -> float:
 
 
 def none_outlasted() -> str:
-    return "There is none: each rate is beaten by a larger one."
+    return "No rate is best."
 
 
 RECORDS = {"n": range(2, 30), "m": range(2, 30), "t": (1, 9)}
 SWAPPED = "You have the two groups the wrong way round. Outlasting t days is what m of them did."
 ENDED_AT_T = "This takes the n short strikes to have ended on day t. They ended at any time before."
+ALL_ALIKE = "All rates are equally good."
 
 DERIVATION = r"""
 A strike outlasts $t$ days with probability $e^{-\theta t}$, so the negative log likelihood is
@@ -525,18 +526,24 @@ QUESTIONS = [
     MultipleChoice(
         none_outlasted,
         "Suppose that every strike ended within $t$ days, so $m = 0$. What is the fitted rate?",
-        options=["$0$", "$1/t$", "$n/t$", none_outlasted()],
+        options=["It is $0$.", "It is $1/t$.", "It is $n/t$.", none_outlasted(), ALL_ALIKE],
         mistakes=[
             Mistake(
                 "never-ends",
-                lambda: "$0$",
+                lambda: "It is $0$.",
                 "At a rate of 0 no strike ever ends, and all of these did.",
                 "exponential-model",
             ),
-            Mistake("ended-at-t", lambda: "$1/t$", ENDED_AT_T, "exponential-fit"),
+            Mistake("ended-at-t", lambda: "It is $1/t$.", ENDED_AT_T, "exponential-fit"),
+            Mistake(
+                "all-alike",
+                lambda: ALL_ALIKE,
+                "The chance that a strike ends within t days still depends on the rate.",
+                "exponential-model",
+            ),
             Mistake(
                 "one-long-wait",
-                lambda: "$n/t$",
+                lambda: "It is $n/t$.",
                 "That would fit n strikes that took t days between them. Look at the sign of the "
                 "derivative when m = 0.",
                 "exponential-fit",

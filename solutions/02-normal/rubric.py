@@ -568,7 +568,7 @@ QUESTIONS = [
     Formula(
         chance_step,
         r"""Now suppose that the river never changed, and that its flows are independent with
-        variance $\sigma^2$. What is $\mathbb{E}\,D^2$?""",
+        true variance $\sigma^2$. What is $\mathbb{E}\,D^2$?""",
         symbols=PERIODS,
         mistakes=[
             Mistake(
@@ -588,7 +588,7 @@ QUESTIONS = [
     ),
     MultipleChoice(
         lucky_shuffle,
-        r"""Put that into your formula for the gain: chance alone gains about $\frac12$. What is the
+        r"""With that, and $\log(1 + u) \approx u$, the gain comes to about $\frac12$. What is the
         main reason why your shuffled flows gained so much more?""",
         options=[SECOND_VARIANCE, lucky_shuffle(), NOT_RANDOM],
         mistakes=[

@@ -583,8 +583,8 @@ QUESTIONS = [
     Number(
         cheap_reading,
         r"""A cheaper instrument reads $x_1$ with an independent normal error, of mean zero and
-        variance $\sigma_1^2$. At the very best, what share of the standard deviation of $x_2$ is
-        left once that reading is known?""",
+        variance $\sigma_1^2$. Once that reading is known, what share of the standard deviation of
+        $x_2$ is left, from 0 to 1, with the $\rho$ that makes it least?""",
         mistakes=[
             Mistake(
                 "variance-share",

@@ -674,7 +674,8 @@ QUESTIONS = [
     ),
     Number(
         error_rate,
-        r"What share of class $a$ is labelled wrongly when $\Delta = 4$?",
+        r"""What share of class $a$, from 0 to 1, is labelled wrongly when $\Delta = 4$? You may use
+        `scipy.stats.norm.cdf` here.""",
         tolerance=0.02,
         builds_on=["odds_mean", "odds_variance"],
         mistakes=[

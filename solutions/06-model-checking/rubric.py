@@ -526,8 +526,8 @@ most $\frac12 (13/0.4 - 13) = 9.75$.
 QUESTIONS = [
     Formula(
         worst_distance,
-        r"""A point has squared distance $D^2$ under the diagonal. What is the smallest bound on its
-        $\Delta^2$ under the shrunk model that holds whatever the correlations are?""",
+        r"""A point has squared distance $D^2$ under the diagonal. What is the least upper bound on
+        its $\Delta^2$ under the shrunk model that holds whatever the correlations are?""",
         symbols={"D": (1, 5), "s": (0.1, 0.9)},
         solution=DERIVATION,
         mistakes=[
@@ -563,8 +563,8 @@ QUESTIONS = [
     ),
     Number(
         worst_rise,
-        r"""A wine has $D^2 = 13$ under the diagonal. By those two results, how much higher at
-        most is its implausibility with $s = 0.4$?""",
+        r"""A wine has $D^2 = 13$ under the diagonal. By those two results, how much higher can
+        its implausibility be with $s = 0.4$?""",
         builds_on=["worst_distance"],
         points=2,
         mistakes=[

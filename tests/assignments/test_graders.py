@@ -51,8 +51,9 @@ def {0}(*arguments, right={0}):
 
 
 def submission(name, changes):
-    """The released notebook with the model functions, but for `changes`. The rest is blank."""
-    written = {each.name: sources(name)[each.name] for each in RUBRICS[name].functions} | changes
+    """The released notebook with the model answers, but for `changes`. The rest is blank."""
+    asked = *RUBRICS[name].functions, *RUBRICS[name].questions
+    written = {each.name: sources(name)[each.name] for each in asked} | changes
     handed_in = notebook(name, COURSE.exercises)
     for cell in handed_in["cells"]:
         cell["source"] = written.get(grading(cell).get("grade_id"), "".join(cell["source"]))

@@ -61,7 +61,7 @@ def test_students_get_no_answer_guide_or_rubric(name):
             if cell["cell_type"] == "markdown":
                 assert blank == "YOUR ANSWER HERE"
             elif "def " not in blank and "YOUR CODE" not in blank:
-                assert re.fullmatch(r'\w+ = (\.\.\.|"")  # [^=]*', blank)
+                assert re.fullmatch(r'\w+ = (\.\.\.|r?"")  # [^=]*', blank)
             else:
                 start = source(cell).partition("### BEGIN SOLUTION")[0]
                 rest = blank.removeprefix(start).split()

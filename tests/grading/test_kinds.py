@@ -1,4 +1,4 @@
-"""A private assignment with every kind of function, released and graded through the commands."""
+"""A private assignment with every kind of function and question, released and graded through the commands."""
 
 import json
 import shutil
@@ -42,7 +42,7 @@ def earned(root, student):
 
 
 def test_a_rubric_that_allows_for_its_methods_is_released_without_a_warning(course):
-    assert "out of 21 points" in course[1]
+    assert "out of 24 points" in course[1]
     assert "Warning" not in course[1]
 
 
@@ -66,9 +66,9 @@ def test_voiding_every_criterion_leaves_the_written_marks(root):
 
 def test_right_answers_get_full_marks_and_wrong_ones_none_and_nobody_is_held(course):
     marks = {student: whole for student, (_, _, whole) in states(course[0], NAME).items()}
-    helped = dict.fromkeys(("helped-0", "helped-1"), 21 - 2 - 2 - 3)
+    helped = dict.fromkeys(("helped-0", "helped-1"), 24 - 2 - 2 - 3)
     none = dict.fromkeys(("wrong-0", "wrong-1", "wrong-2", "blank"), 0)
-    assert marks == {"right-0": 21, "right-1": 21} | helped | none
+    assert marks == {"right-0": 24, "right-1": 24} | helped | none
 
 
 @pytest.mark.parametrize("student", ["helped-0", "helped-1"])
@@ -97,4 +97,5 @@ def test_the_self_check_agrees(course, student, tmp_path):
     shutil.copy(root / "submitted" / student / NAME / f"{NAME}.ipynb", folder)
     printed = likeliest(folder, "check", f"{NAME}.ipynb", "--json", status=student != "right-1")
     passed = {f"{v['function']}-{v['criterion']}" for v in json.loads(printed) if v["passed"]}
-    assert passed - {"fit_poisson-void"} == earned(root, student)
+    unchecked = {"chance_of_none-answer", "poisson_variance-answer"}
+    assert passed - {"fit_poisson-void"} == earned(root, student) - unchecked

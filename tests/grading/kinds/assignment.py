@@ -172,6 +172,13 @@ SLIPS = {
 WRONG = {
     name: [RIGHT[name][0].replace(old, new) for old, new in slips] for name, slips in SLIPS.items()
 }
+for question, typed in {
+    "chance_of_none": ["np.exp(-2.5)", '"8.2%"', "0.918", "0.08", "0"],
+    "poisson_variance": ['"B"', '"The mean"', '"A"', '"c"', '"neither"'],
+    "rayleigh_scale": ['"sqrt(Q/(2n))"', '"(0,5 Q/n)^0.5"', '"Q/(2n)"', '"√(Q/n)"', '"Q"'],
+}.items():
+    sources = [f"{question} = {answer}" for answer in typed]
+    RIGHT[question], WRONG[question] = sources[:2], sources[2:]
 
 
 def model_answer(source):

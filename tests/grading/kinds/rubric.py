@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import optimize, special
 from scipy.cluster import hierarchy
 
-from likeliest.checks import Criterion, Function, Mistake, Rubric
+from likeliest.checks import Criterion, Formula, Function, Mistake, MultipleChoice, Number, Rubric
 
 NOTES = "https://example.org/notes"
 
@@ -174,4 +174,27 @@ FUNCTIONS = [
         mistakes=[Mistake("unpenalised", Unpenalised, "The penalty is not used.", NOTES)],
     ),
 ]
-RUBRIC = Rubric(FUNCTIONS)
+
+
+def chance_of_none():
+    return np.exp(-2.5)
+
+
+def poisson_variance():
+    return "the mean"
+
+
+def rayleigh_scale(n, Q):
+    return np.sqrt(Q / (2 * n))
+
+
+QUESTIONS = [
+    Number(chance_of_none, "A Poisson count has mean 2.5. How likely is a count of 0?"),
+    MultipleChoice(poisson_variance, "What is its variance?", options=["1", "the mean", "neither"]),
+    Formula(
+        rayleigh_scale,
+        "The squares of $n$ Rayleigh values add up to $Q$. Which scale makes them likeliest?",
+        symbols={"n": range(2, 40), "Q": (1, 90)},
+    ),
+]
+RUBRIC = Rubric(FUNCTIONS, questions=QUESTIONS)

@@ -7,7 +7,7 @@ from likeliest.checks.questions.stored import QuestionKey, Version
 BLANKS = {
     "number": "...  # a number, or code that works it out",
     "choice": '""  # a letter, between the quotes',
-    "formula": '""  # between the quotes, with ^ for powers and ln, exp and sqrt',
+    "formula": 'r""  # between the quotes, in the style of 2 theta^2 / ln(x_1)',
 }
 
 

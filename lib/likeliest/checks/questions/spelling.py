@@ -39,6 +39,7 @@ def standardised(typed: str, symbols: Collection[str]) -> str:
     if reserved := re.search(r"[§<>@:]", typed):
         raise Unreadable(f"It has `{reserved[0]}`, which is no part of a formula.")
     text = _SUPERSCRIPT.sub(lambda raised: f"^({raised[0]})", typed)
+    text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
     text = unicodedata.normalize("NFKC", text).rpartition("=")[2]
     text = unicodedata.normalize("NFD", text)
     for pattern, replacement in _REWRITES:
