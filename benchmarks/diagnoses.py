@@ -1,8 +1,9 @@
 """What would a student be told? Prints each wrong answer's stated cause beside its diagnosis.
 
-python benchmarks/diagnoses.py BATCH
+python benchmarks/diagnoses.py [BATCH]
 
-BATCH is a Python file that sets ANSWERS to a list of {"assignment", "function", "cause", "source"}.
+BATCH is a JSON list of {"assignment", "function", "cause", "source"}. The default is model-written
+and model-labelled, from the released notebooks alone.
 Each answer takes the model's place in its notebook. Whether a diagnosis is the stated cause takes
 a reader to decide; this only counts which answers got one.
 """
@@ -10,8 +11,8 @@ a reader to decide; this only counts which answers got one.
 import argparse
 import contextlib
 import io
+import json
 import linecache
-import runpy
 import sys
 from collections import Counter
 from functools import cache
@@ -26,6 +27,7 @@ from likeliest.checks import Checker, Key, Verdict, evaluate
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.assignments import helpers
 
+BATCH = Path(__file__).with_name("wrong_answers.json")
 OUTCOMES = "a mistake of the rubric", "a general diagnosis", "a bare mismatch", "full marks"
 
 
@@ -65,8 +67,8 @@ def outcome(failed: list[Verdict]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("batch")
-    answers = runpy.run_path(parser.parse_args().batch)["ANSWERS"]
+    parser.add_argument("batch", nargs="?", type=Path, default=BATCH)
+    answers = json.loads(parser.parse_args().batch.read_bytes())
     matplotlib.use("Agg")
     counts = Counter[str]()
     for number, answer in enumerate(answers):
