@@ -13,7 +13,7 @@ import likeliest
 from likeliest.errors import CourseError
 from likeliest.site.build import build
 from likeliest.site.serve import server
-from tests.site.helpers import SAMPLE, small_course, soup, write
+from tests.site.helpers import COURSE, SAMPLE, small_course, soup, write
 
 HEADER = SAMPLE.read_text(encoding="utf-8").split("\n# ")[0]
 
@@ -75,6 +75,7 @@ def test_a_rebuild_runs_code_only_when_the_code_or_its_data_changed(tmp_path):
 def test_an_edit_to_the_library_leaves_no_stale_output(tmp_path):
     library = tmp_path / "lib/likeliest"
     shutil.copytree(Path(likeliest.__file__).parent, library)
+    shutil.copy(COURSE.root / "pyproject.toml", tmp_path)  # the students' wheel is made from it
     page = lecture("from likeliest.answer import ANSWER\nprint(ANSWER)")
     course = small_course(tmp_path / "course", {"lectures/one": page})
     for answer in ("first", "the second"):

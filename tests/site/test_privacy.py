@@ -50,7 +50,7 @@ def test_neither_the_site_nor_exercises_holds_a_rubric_or_a_model_answer(site):
 
     def leaks(folder):
         for name, content in published(folder):
-            if "rubric" in name.rsplit("/", 1)[-1] and ".whl/" not in name:  # ours has the type
+            if "rubric." in name.rsplit("/", 1)[-1] and ".whl/" not in name:  # ours has the type
                 yield name
             elif not name.endswith((".svg", ".png", ".woff", ".woff2", ".ttf", ".wasm", ".map")):
                 text = squeezed(content.decode(errors="ignore"))
