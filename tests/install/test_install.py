@@ -70,7 +70,7 @@ def test_the_base_install_checks_a_notebook(base, tmp_path):
             shutil.copytree(ROOT / side / "03-gaussian", tmp_path / side) / "03-gaussian.ipynb"
         )
         results = json.loads(run(base, "check", notebook, "--json", status=status).stdout)
-        assert {result["passed"] for result in results} == {status == 0}
+        assert {result["passed"] for result in results} - {None} == {status == 0}
 
 
 def test_a_command_that_lacks_the_extra_says_so_in_one_line(base, tmp_path):

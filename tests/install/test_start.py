@@ -107,7 +107,7 @@ def test_on_colabs_versions_one_notebook_names_a_mistake_and_changes_no_package(
 
         execute(COLABS_PAGE.format(json.dumps(notebook)))
         text, error = execute("check.final()")
-        assert re.search(r"(?s)divides by n-1.*Automatic marks +[\d.]+/25", text), error
+        assert re.search(r"(?s)divides by n-1.*fit_gaussian +[\d.]+/6", text), error
         assert "Files panel" in execute("reply = None\ncheck.final()")[1]
         assert not list(home.iterdir())
 
