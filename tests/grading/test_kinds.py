@@ -1,4 +1,4 @@
-"""A private assignment with every kind of function and question, released and graded through the commands."""
+"""A private assignment with every kind of function and question, through the commands."""
 
 import json
 import shutil
