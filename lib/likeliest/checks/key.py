@@ -1,5 +1,6 @@
 """A rubric evaluated on one set of draws: inputs and outputs, with no code of a reference."""
 
+import contextlib
 import zlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ import numpy as np
 from likeliest.checks import codec, traits
 from likeliest.checks.arguments import ARGUMENTS, built, holds, stored
 from likeliest.checks.calling import Attempts, Methods, Namespace, Outcome, attempt, call
+from likeliest.checks.deadline import OutOfTime, deadline
 from likeliest.checks.misreading import misread
 from likeliest.checks.mistake import Answer, Mistake, Reading
 from likeliest.checks.questions.stored import CRITERION, QuestionKey
@@ -30,6 +32,7 @@ from likeliest.checks.symmetries import holds_labels
 from likeliest.checks.values import RESULTS, Array, Unusable, Value, is_text, parts, plain, whole
 
 PUBLIC_SEED = 0
+TRIAL_SECONDS = 0.5
 RERUNS = 7
 MAX_SKETCHES = 8
 MAX_ROW = 100
@@ -230,7 +233,10 @@ def _drawn(
 
 def _solved(function: Function, arguments: tuple[Any, ...]) -> Value | None:
     """For arguments that no criterion drew, which the reference may refuse."""
-    return attempt({"right": function.reference}, "right", arguments, (), function.methods).value
+    reference = function.reference
+    with contextlib.suppress(OutOfTime), deadline(reference, TRIAL_SECONDS):
+        return attempt({"right": reference}, "right", arguments, (), function.methods).value
+    return None
 
 
 def _sketched(function: Function, cases: Sequence[Case], is_typical: bool) -> tuple[Case, ...]:

@@ -5,17 +5,15 @@ it runs in the grader. So it is given only arguments of about the sizes that the
 uses, and only so much time.
 """
 
-import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from likeliest.checks import FunctionKey, Key, Rubric, codec, evaluate
 from likeliest.checks.arguments import Recipe, built, contents, relayed
+from likeliest.checks.deadline import OutOfTime, deadline
 from likeliest.checks.questions.declaring import Question
 from likeliest.checks.questions.drawing import with_answers
 from likeliest.checks.values import is_value
@@ -23,10 +21,6 @@ from likeliest.errors import CourseError
 
 SLACK = 2
 ALWAYS_SMALL = 256
-
-
-class _OutOfTime(BaseException):
-    pass
 
 
 @dataclass(frozen=True)
@@ -43,25 +37,14 @@ class Reference:
 
     def answer(self, arguments: Sequence[Any], seconds: float) -> Any:
         """None if the arguments are refused, by the bounds or by the reference."""
-        deadline, home = time.thread_time() + seconds, self.function.__code__.co_filename
-
-        def watch(frame: FrameType, event: str, _: object) -> Any:
-            if time.thread_time() > deadline:
-                raise _OutOfTime
-            return watch if frame.f_code.co_filename == home else None
-
-        tracer = sys.gettrace()
-        sys.settrace(watch)
         try:
             if not all(self._fits(*pair) for pair in zip(arguments, self.counts, strict=True)):
                 return None
-            with np.errstate(all="ignore"):
+            with deadline(self.function, seconds), np.errstate(all="ignore"):
                 result = self.function(*built(arguments))
             return tuple(map(relayed, result)) if self.has_parts else relayed(result)
-        except (Exception, _OutOfTime):
+        except (Exception, OutOfTime):
             return None
-        finally:
-            sys.settrace(tracer)
 
     def _fits(self, argument: object, is_count: bool) -> bool:
         if isinstance(argument, Recipe) and argument.kind == "function":
