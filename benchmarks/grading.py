@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -24,7 +25,7 @@ import psutil
 from likeliest.course import MARKER, Course
 from likeliest.grading.assignment import Assignment
 from likeliest.grading.assignment.notebooks import Json, grade_id, text_of
-from likeliest.grading.demo.classroom import ASSIGNMENT, Student
+from likeliest.grading.demo.classroom import ASSIGNMENT, QUESTIONS, Student, answered
 from likeliest.grading.release.scaffold import write_course
 
 PARTS = ("stock", "scale", "each")
@@ -83,7 +84,10 @@ def honest_notebook(assignment: Assignment, number: int) -> Json:
         student = Student.generated(number)
         # nbgrader charges twice for these, so its marks would rightly differ.
         mistakes = tuple(name for name in student.habits.mistakes if name != "carried-over")
-        return Student(number, replace(student.habits, mistakes=mistakes)).notebook(released)
+        notebook = Student(number, replace(student.habits, mistakes=mistakes)).notebook(released)
+        # It also cannot judge a number or a choice, whose answers the release does not hold.
+        right = {name: f"{name} = {answers[0]}" for name, answers in QUESTIONS.items()}
+        return answered(notebook, right, written=None)
     model = {
         grade_id(c): text_of(c["source"]) for c in assignment.originals[assignment.name]["cells"]
     }
@@ -101,6 +105,8 @@ def honest_notebook(assignment: Assignment, number: int) -> Json:
 def course_with_class(name: str, students: int) -> Iterator[Course]:
     with tempfile.TemporaryDirectory() as folder:
         course = write_course(Path(folder))
+        rubric = course.solutions / name / "rubric.py"  # nbgrader gives no credit for a mistake
+        rubric.write_text(re.sub(r"credit=[\d.]+,?", "", rubric.read_text("utf-8")), "utf-8")
         run(course, "likeliest", "release", name)
         assignment = Assignment(course, name)
         for number in range(1, students + 1):

@@ -102,11 +102,13 @@ CLASS = {
         SCRIPT,
     ),
 }
+SLIPS = ("King, Jr.", "edited", "script", "hooks")  # which keep partial credit
 PAST_A_LIMIT = ("hangs", "sleeps", "hoards")
 
 
-def deserved(lost):
-    return {name: 0 if {name, name.split("-")[0]} & {*lost} else POINTS[name] for name in POINTS}
+def deserved(student):
+    lost, kept = {*CLASS[student][1]}, 0.75 if student in SLIPS else 0
+    return {n: POINTS[n] * (kept if {n, n.split("-")[0]} & lost else 1) for n in POINTS}
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +134,7 @@ def test_each_student_gets_the_mark_deserved_and_is_told_why(graded, student):
         assert not page.exists()
         assert words in text_in(graded / "reports" / f"{GAUSSIAN}.html")
     else:
-        assert {name: given[name] for name in POINTS} == deserved(lost)
+        assert {name: given[name] for name in POINTS} == deserved(student)
         assert words in text_in(page)
         assert not BeautifulSoup(page.read_bytes(), "html.parser").script
 
@@ -146,7 +148,7 @@ def test_the_export_has_those_marks_and_no_formula(graded):
     with (graded / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["student"]: row["score"] for row in rows} == {
-        student.replace("=", "'="): f"{sum(deserved(lost).values()):g}" if is_final else ""
+        student.replace("=", "'="): f"{sum(deserved(student).values()):g}" if is_final else ""
         for student, (_, lost, _) in CLASS.items()
         for is_final in [lost is not HELD and student not in PAST_A_LIMIT]
     }

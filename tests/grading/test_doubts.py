@@ -111,7 +111,7 @@ def test_an_edit_that_costs_the_same_work_marks_holds_it(root):
     edit(root, "rubric.py", "return 1 / Exponential.fit(x).rate", "return np.median(x)")
     edit(root, f"{NAME}.ipynb", "np.sum(x) / len(x)", "np.median(x)")
     command = assert_held(root, "student-3", "changed after the work was done")
-    assert "See mean_wait-typical." in text_in(report_of(root), "#held")
+    assert "mean_wait-typical." in text_in(report_of(root), "#held")
     likeliest(root, *command, "student-3")
     likeliest(root, "grade", NAME, "--force")
     assert (states(root)["student-3"], states(root)["student-1"]) == (("done", 1, 1), HELD)

@@ -192,7 +192,7 @@ def _unproven(public: FunctionKey, fresh: FunctionKey, trial: Trial) -> set[str]
         return set()
     if typical.name in trial.stops:
         pairs = zip(public.criteria, fresh.criteria, strict=True)
-        return {old.name for old, new in pairs if codec.dumps(old) == codec.dumps(new)}
+        return {old.name for old, new in pairs if codec.dumps(old.cases) == codec.dumps(new.cases)}
     failures = failing_cases(typical, attempts, lenient=True)
     return set(attempts) if 2 * len(failures) > len(typical.cases) else set()
 
