@@ -117,7 +117,7 @@ WRONG = {
 
 # Each question's right answer, and a wrong one for the students who divide by n - 1.
 QUESTIONS = {
-    "own_distance": ('"n D^2 / (n + 1 + D^2)"', '"(n D / (n + 1))^2"'),
+    "own_distance": ('"n / (1 + (n + 1) / D^2)"', '"(n D / (n + 1))^2"'),
     "furthest": ("11 ** 0.5", "11"),
     "better_check": ('"C"', '"B"'),
 }

@@ -110,12 +110,15 @@ def unanswered(cells: list[SentCell], template: Template) -> list[tuple[SentCell
 def remarks_in_code(cells: Iterable[SentCell], template: Template) -> str:
     """The student's comments and quoted sentences. Cells with nothing else count as prose."""
     given = "\n".join(slot.source for slot in template.slots)
+    # A formula in quotes is its question's answer, though it can look like a sentence.
+    typed = {s.index for s in template.slots if s.released.startswith(f"{s.grade_id} = ")}
     remarks = (
         text
         for cell in cells
         if cell.kind == "code" and not (cell.slot is None and is_prose(cell))
         for found in STRING_OR_COMMENT.finditer(cell.source)
         if SENTENCE.match(text := found[0].strip()) and text not in given
+        if text[0] == "#" or cell.slot not in typed
     )
     return "\n".join(dict.fromkeys(remarks))
 
