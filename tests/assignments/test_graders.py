@@ -109,4 +109,5 @@ def test_stock_nbgrader_gives_the_model_everything_and_a_blank_nothing(tmp_path)
         for name in NAMES:
             model, blank = (gradebook.find_submission(name, who) for who in ("model", "blank"))
             full = sum(function.points for function in public_key(name).functions)
+            full += sum(question.points for question in RUBRICS[name].questions)
             assert (model.score, blank.score) == (full, 0), name
