@@ -9,12 +9,13 @@ all: $(INSTALLED)
 	$(BIN)/likeliest book
 	$(BIN)/likeliest demo
 
+# The two test processes have a core each, so more BLAS threads would only wait for one another.
 test: $(INSTALLED)
 	.ci/install-programs $(BIN)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n 2 --dist loadgroup --nbval --nbval-current-env
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup --nbval --nbval-current-env
 
 # Run this after changing the dependencies in pyproject.toml.
 requirements:
